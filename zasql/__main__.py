@@ -1,0 +1,3 @@
+from zasql.interfaces.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Schema agent, the Generator and the Verifier."""

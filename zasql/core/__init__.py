@@ -1,0 +1,1 @@
+"""Value types, settings and errors that every other part shares."""

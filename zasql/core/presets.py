@@ -1,0 +1,38 @@
+"""Named groups of settings. A setting that the user gives outranks its preset."""
+
+from typing import Any
+
+_NOTHING_BEYOND_THE_PAPER: dict[str, Any] = {
+    "match_values": False,
+    "checks": False,
+    "mend": False,
+    "schema_tools": False,
+    "max_repairs": 0,
+    "stop_rule": "threshold",
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "baseline": {
+        **_NOTHING_BEYOND_THE_PAPER,
+        "descriptions": False,
+        "sample_values": 0,
+        "rules": False,
+        "strategies": ("direct",),
+        "temperature": 0.0,
+        "threshold": 1,
+        "max_samples": 1,
+        "max_failed_samples": 1,
+    },
+    "zas-sql": {
+        **_NOTHING_BEYOND_THE_PAPER,
+        "descriptions": True,
+        "sample_values": 10,
+        "rules": True,
+        "strategies": ("steps",),
+        "temperature": 1.0,
+        "threshold": 6,
+        "max_samples": 20,
+        "max_failed_samples": 20,
+    },
+}

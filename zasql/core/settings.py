@@ -1,0 +1,154 @@
+"""Every setting. Arguments outrank `ZASQL_*` variables, which outrank `zasql.toml`."""
+
+import tomllib
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from zasql.core.errors import InputError
+from zasql.core.presets import PRESETS
+
+
+def _split_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+_commas = BeforeValidator(_split_commas)
+Names = Annotated[tuple[str, ...], NoDecode, _commas]
+Strategy = Literal["direct", "steps", "ctes", "plan"]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ZASQL_",
+        env_ignore_empty=True,
+        toml_file="zasql.toml",
+        frozen=True,
+        use_attribute_docstrings=True,
+    )
+
+    model: Names = ()
+    """A model at `OPENAI_BASE_URL`, a GGUF file or `hf:OWNER/REPO`. Several make a panel."""
+    preset: Literal["default", "baseline", "zas-sql"] = "default"
+    """A named group of settings."""
+    home: Path = Field(default_factory=lambda: user_data_path("zasql"))
+    """The folder that holds the workspaces."""
+
+    # The prompt
+    descriptions: bool = True
+    """Have the model describe tables and columns, and show it those descriptions."""
+    sample_values: int = Field(10, ge=0, le=10)
+    """Stored values shown for each column."""
+    rules: bool = True
+    """Show the core rules."""
+    strategies: Annotated[tuple[Strategy, ...], NoDecode, _commas] = Field(
+        ("steps", "plan", "ctes"), min_length=1
+    )
+    """Ways of asking for the query. Samples take them in turn."""
+    schema_tokens: int = Field(16_000, ge=200)
+    """The schema goes into the prompt whole up to this size; past it, the likely tables do."""
+    schema_tools: bool = True
+    """Let the Schema agent call tools to explore a schema that does not fit."""
+
+    # Looking at the data
+    match_values: bool = True
+    """Look up the stored values behind the question's words and the query's literals."""
+    checks: bool = True
+    """Test each query against the data for known faults."""
+    mend: bool = True
+    """Mend a query that does not run, where the catalog allows only one reading."""
+
+    # The vote
+    stop_rule: Literal["adaptive", "threshold"] = "adaptive"
+    """When to stop sampling: at a lead that grows with dissent, or at `threshold` votes."""
+    threshold: int = Field(6, ge=1)
+    """Votes that end the vote under the threshold rule."""
+    max_samples: int = Field(20, ge=1, le=200)
+    """The most samples that ran to count in one vote."""
+    max_failed_samples: int = Field(6, ge=1, le=200)
+    """Samples that do not run before a vote gives up."""
+    max_repairs: int = Field(2, ge=0, le=10)
+    """Times that errors and findings go back to the Generator."""
+    temperature: float = Field(0.7, ge=0, le=2)
+    """Sampling temperature."""
+    question_seconds: float = Field(180, gt=0)
+    """Time for one question's vote. An answer cut short by it says so."""
+
+    # Models
+    question_tokens: int = Field(600_000, ge=1)
+    """Token budget of one question."""
+    job_tokens: int = Field(20_000_000, ge=1)
+    """Token budget of one bulk job, such as `prepare` or `eval`."""
+    concurrency: int = Field(8, ge=1)
+    """Requests in flight to one model."""
+    request_seconds: float = Field(120, gt=0)
+    """Time-out of one request to a hosted model."""
+    cache_replies: bool = False
+    """Keep model replies on disk and reuse them. `eval` switches this on."""
+
+    # The database
+    query_seconds: float = Field(30, gt=0)
+    """Time limit of one query."""
+    max_rows: int = Field(1000, ge=1)
+    """Rows kept of a result. A longer one is marked as truncated."""
+    max_connections: int = Field(4, ge=1)
+    """Connections to one database, in total."""
+
+    # Privacy
+    include: Names = ()
+    """Patterns of the only tables to use, such as `sales.*`."""
+    hide: Names = ()
+    """Patterns of tables and columns that nothing may see, such as `audit_*` or `*.ssn`."""
+    reveal: Names = ()
+    """Patterns of columns to show although their names suggest credentials."""
+    schema_only: bool = False
+    """Send no stored value to any chat model."""
+
+    # Dates
+    today: date | None = None
+    """The date that "yesterday" and "last quarter" count from. Unset: the clock's."""
+
+    @classmethod
+    def load(cls, **arguments: Any) -> Self:
+        """The settings in force, with their preset applied. An argument of None is not given."""
+        try:
+            settings = cls(**{k: v for k, v in arguments.items() if v is not None})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = fault["loc"][0]
+            if fault["type"] == "extra_forbidden":
+                raise InputError(f"There is no setting named {name!r}.") from None
+            raise InputError(f"Setting {name} = {fault['input']!r}: {fault['msg']}.") from None
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
+            raise InputError(f"Cannot read zasql.toml: {error}.") from None
+        return settings.with_defaults(PRESETS[settings.preset])
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """These settings, with `defaults` wherever nothing was chosen yet."""
+        return self.model_copy(
+            update={k: v for k, v in defaults.items() if k not in self.model_fields_set}
+        )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)

@@ -1,0 +1,1 @@
+"""Engines, the read-only guard, the catalog, and results."""

@@ -1,0 +1,1 @@
+"""The LangGraph state machine that routes a question between the agents."""

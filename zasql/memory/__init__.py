@@ -1,0 +1,1 @@
+"""What zasql keeps about each database."""

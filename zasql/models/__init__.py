@@ -1,0 +1,1 @@
+"""Chat endpoints and their profiles, the embedded model, and embeddings."""

@@ -1,0 +1,1 @@
+"""Templates and the core rules, as readable files."""

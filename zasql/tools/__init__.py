@@ -1,0 +1,1 @@
+"""What an agent may do. No tool knows who calls it."""
