@@ -16,6 +16,7 @@ def private_environment(monkeypatch, tmp_path):
         if name.startswith(("ZASQL_", "OPENAI_", "AZURE_OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ZASQL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("ZASQL_EMBEDDER", "none")
     monkeypatch.chdir(tmp_path)
 
 

@@ -66,6 +66,8 @@ class Settings(BaseSettings):
     # Looking at the data
     match_values: bool = True
     """Look up the stored values behind the question's words and the query's literals."""
+    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    """A Hugging Face repository or folder with an ONNX sentence embedder, or `none`."""
     checks: bool = True
     """Test each query against the data for known faults."""
     mend: bool = True

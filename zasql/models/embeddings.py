@@ -1,0 +1,104 @@
+"""A sentence embedder on ONNX: texts in, unit vectors out."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zasql.core.errors import ModelError
+from zasql.core.progress import Progress
+
+Vectors = NDArray[np.float32]
+
+_FILES = ("tokenizer.json", "onnx/model.onnx")
+_BATCH = 64
+_MAX_TOKENS = 128
+
+
+class Embedder:
+    """`name` is a Hugging Face repository or a folder with `tokenizer.json` and `onnx/model.onnx`.
+
+    Nothing is fetched or loaded before the first `embed`. Every failure is a ModelError.
+    """
+
+    def __init__(self, name: str, progress: Progress):
+        self.name = name
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._loaded: tuple[Any, Any] | None = None
+
+    def is_fetched(self) -> bool:
+        """Whether `embed` can start without a download."""
+        return self._local_files() is not None
+
+    def fetch(self) -> list[Path]:
+        """The model's files, downloaded unless they are here. A broken download resumes."""
+        if files := self._local_files():
+            return files
+        from httpx import HTTPError
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import EntryNotFoundError
+
+        self._progress.notice(f"Downloading the embedder {self.name}, once.")
+        try:
+            return [Path(hf_hub_download(self.name, file)) for file in _FILES]
+        except (OSError, ValueError, HTTPError, EntryNotFoundError) as error:
+            raise self._failure("download", error) from None
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row for each of `texts`, of which there is at least one."""
+        with self._lock:
+            self._loaded = self._loaded or self._load()
+        # A batch is padded to its longest text, so texts of like length go together.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        batches = [
+            _mean_pooled(*self._loaded, [texts[at] for at in order[start : start + _BATCH]])
+            for start in range(0, len(order), _BATCH)
+        ]
+        return np.concatenate(batches)[np.argsort(order)]
+
+    def _local_files(self) -> list[Path] | None:
+        if Path(self.name).is_dir():
+            return [Path(self.name, file) for file in _FILES]
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            cached = [try_to_load_from_cache(self.name, file) for file in _FILES]
+        except ValueError as error:
+            raise self._failure("find", error) from None
+        files = [Path(file) for file in cached if isinstance(file, str)]
+        return files if len(files) == len(_FILES) else None
+
+    def _load(self) -> tuple[Any, Any]:
+        import onnxruntime
+        from tokenizers import Padding, Tokenizer, Truncation
+
+        vocabulary, weights = self.fetch()
+        options = onnxruntime.SessionOptions()
+        # The chat model may be running on the same cores.
+        options.intra_op_num_threads = 1
+        try:
+            tokenizer = Tokenizer.from_file(str(vocabulary))
+            session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        except Exception as error:  # noqa: BLE001 - both libraries raise plain Exceptions
+            raise self._failure("load", error) from None
+        tokenizer.padding = Padding()
+        tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
+        return tokenizer.compile(), session
+
+    def _failure(self, action: str, error: Exception) -> ModelError:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        return ModelError(f"Cannot {action} the embedder {self.name}: {cause}.")
+
+
+def _mean_pooled(tokenizer: Any, session: Any, texts: list[str]) -> Vectors:
+    encodings = tokenizer.encode_batch([text.encode(errors="replace").decode() for text in texts])
+    ids = np.array([encoding.ids for encoding in encodings], dtype=np.int64)
+    mask = np.array([encoding.attention_mask for encoding in encodings], dtype=np.int64)
+    inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    tokens = session.run(None, {given.name: inputs[given.name] for given in session.get_inputs()})
+    summed = (tokens[0] * mask[:, :, None]).sum(axis=1)
+    return np.asarray(summed / np.linalg.norm(summed, axis=1, keepdims=True), dtype=np.float32)
