@@ -34,3 +34,10 @@ class ModelError(ZasqlError):
 
 class BudgetError(ZasqlError):
     """A question or a bulk job reached its token budget."""
+
+    def __init__(self, setting: str, limit: int):
+        super().__init__(
+            f"The next request would pass the budget of {limit:,} tokens; "
+            f"the setting {setting} raises it."
+        )
+        self.setting = setting

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, ValidationError
@@ -16,6 +17,7 @@ from pydantic_settings import (
     TomlConfigSettingsSource,
 )
 
+from zasql.core.calendar import Month, Weekday
 from zasql.core.errors import InputError
 from zasql.core.presets import PRESETS
 
@@ -98,6 +100,8 @@ class Settings(BaseSettings):
     """Requests in flight to one model."""
     request_seconds: float = Field(120, gt=0)
     """Time-out of one request to a hosted model."""
+    threads: int | None = Field(None, ge=1)
+    """CPU threads of the embedded model. Unset: one for each core that zasql may use."""
     cache_replies: bool = False
     """Keep model replies on disk and reuse them. `eval` switches this on."""
 
@@ -122,6 +126,12 @@ class Settings(BaseSettings):
     # Dates
     today: date | None = None
     """The date that "yesterday" and "last quarter" count from. Unset: the clock's."""
+    time_zone: ZoneInfo | None = None
+    """The time zone in which days begin, such as `Europe/Paris`. Unset: this machine's."""
+    week_start: Annotated[Weekday, BeforeValidator(Weekday.named)] = Weekday.MONDAY
+    """The first day of a week."""
+    fiscal_year_start: Annotated[Month, BeforeValidator(Month.named)] = Month.JANUARY
+    """The first month of the fiscal year. Quarters count from it."""
 
     @classmethod
     def load(cls, **arguments: Any) -> Self:

@@ -1,0 +1,42 @@
+"""Model replies on disk, so that a job can be resumed or scored again at no cost."""
+
+import hashlib
+import json
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from zasql.core.usage import Usage
+from zasql.models.chat import Reply, Request, ToolCall
+
+
+class ReplyCache:
+    """One file for each reply, renamed into place, so processes need no lock between them.
+
+    A file that cannot be read or written is a miss: the folder may be deleted at any time.
+    """
+
+    def __init__(self, folder: Path):
+        self._folder = folder
+
+    def get(self, model: tuple[str, ...], request: Request) -> Reply | None:
+        try:
+            stored = json.loads(self._path(model, request).read_bytes())
+            calls = tuple(ToolCall(**call) for call in stored["tool_calls"])
+            return Reply(stored["text"], Usage(**stored["usage"]), calls, stored["cut_off"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def put(self, model: tuple[str, ...], request: Request, reply: Reply) -> None:
+        with suppress(OSError):
+            # One by one, because `parents=True` would leave the outer folders open to others.
+            for folder in (*reversed(self._folder.parents), self._folder):
+                folder.mkdir(mode=0o700, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=self._folder, delete=False) as draft:
+                json.dump(asdict(reply), draft)
+            Path(draft.name).replace(self._path(model, request))
+
+    def _path(self, model: tuple[str, ...], request: Request) -> Path:
+        key = json.dumps([model, asdict(request)], sort_keys=True)
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()}.json"

@@ -1,0 +1,1 @@
+"""Models that something other than zasql runs, reached through LangChain."""

@@ -1,0 +1,86 @@
+"""Our requests and replies as LangChain's messages, and back."""
+
+import json
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+)
+
+from zasql.core.usage import Usage
+from zasql.models.chat import Message, Reply, ToolCall
+
+_END_REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
+_OUT_OF_TOKENS = ("length", "max_tokens")
+
+
+def to_langchain(message: Message) -> BaseMessage:
+    match message.role:
+        case "system":
+            return SystemMessage(message.content)
+        case "user":
+            return HumanMessage(message.content)
+        case "tool":
+            return ToolMessage(message.content, tool_call_id=message.tool_call_id)
+        case "assistant":
+            calls = [
+                {"id": call.id, "name": call.name, "args": _as_object(call.arguments)}
+                for call in message.tool_calls
+            ]
+            return AIMessage(message.content, tool_calls=calls)
+
+
+def to_reply(message: AIMessage) -> Reply:
+    calls = [(call, json.dumps(call["args"], ensure_ascii=False)) for call in message.tool_calls]
+    malformed = [(call, call["args"] or "") for call in message.invalid_tool_calls]
+    return Reply(
+        text=str(message.text),
+        usage=_usage(message),
+        tool_calls=tuple(
+            ToolCall(call["id"] or uuid4().hex, call["name"] or "", arguments)
+            for call, arguments in (*calls, *malformed)
+        ),
+        cut_off=any(
+            str(message.response_metadata.get(key)).lower() in _OUT_OF_TOKENS
+            for key in _END_REASON_KEYS
+        ),
+    )
+
+
+def shows_thinking(message: AIMessage) -> bool:
+    """Whether a reply that was cut off had spent its tokens on reasoning."""
+    details = message.usage_metadata.get("output_token_details") if message.usage_metadata else None
+    said_nothing = not (message.text.strip() or message.tool_calls or message.invalid_tool_calls)
+    return said_nothing or "<think>" in message.text or bool(details and details.get("reasoning"))
+
+
+def _as_object(arguments: str) -> dict[str, Any]:
+    # Servers refuse a whole conversation over one earlier call that is not a JSON object.
+    try:
+        parsed = json.loads(arguments)
+    except ValueError:
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {"malformed_arguments": arguments}
+
+
+def _usage(message: AIMessage) -> Usage:
+    counts = message.usage_metadata
+    if not counts:
+        return Usage(requests=1)
+    raw = message.response_metadata.get("token_usage") or {}
+    cached = (
+        counts.get("input_token_details", {}).get("cache_read")
+        or raw.get("prompt_cache_hit_tokens")  # DeepSeek's name for it
+        or 0
+    )
+    prompt = counts["input_tokens"]
+    if cached > prompt:  # Some gateways leave the cached part out of the prompt's count.
+        prompt += cached
+    # Gemini counts hidden reasoning only in the total.
+    completion = max(counts["output_tokens"], counts["total_tokens"] - prompt)
+    return Usage(1, prompt, cached, completion)
