@@ -37,7 +37,7 @@ class Budget:
         self.setting = setting  # the setting that raises the limit, for the error message
         self.spent = Usage()  # replies from the reply cache included, as first reported
         self._lineage: tuple[Budget, ...] = (self, *(parent._lineage if parent else ()))
-        self._paid = 0
+        self.paid = 0  # tokens that did not come from the reply cache
         self._held = 0
         self._released = asyncio.Event()
 
@@ -45,14 +45,12 @@ class Budget:
         """Records usage here and in the parent. What is free brings no limit nearer."""
         for budget in self._lineage:
             budget.spent += usage
-            budget._paid += 0 if free else usage.total_tokens
+            budget.paid += 0 if free else usage.total_tokens
 
     @asynccontextmanager
     async def hold(self, tokens: int) -> AsyncIterator[None]:
         """Sets aside the most that a request can cost, while it is in flight."""
-        while full := next(
-            (b for b in self._lineage if b._paid + b._held + tokens > b.limit), None
-        ):
+        while full := next((b for b in self._lineage if b.paid + b._held + tokens > b.limit), None):
             if not full._held:
                 raise BudgetError(full.setting, full.limit)
             # Requests mostly cost less than was held for them, so there may yet be room.
