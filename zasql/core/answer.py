@@ -1,11 +1,17 @@
 """What a user gets back."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, Literal
 from uuid import uuid4
 
+from zasql.core.catalog import ColumnRef
+from zasql.core.cells import to_json
+from zasql.core.dataframe import to_dataframe
 from zasql.core.evidence import Finding, Substitution
 from zasql.core.usage import Usage
+
+if TYPE_CHECKING:
+    import pandas
 
 Status = Literal["answered", "needs_clarification", "unanswerable", "failed"]
 # single: one query ran, so nothing confirmed it. split: no result had a clear lead.
@@ -44,3 +50,25 @@ class Answer:
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
     id: str = field(default_factory=lambda: uuid4().hex)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, ready for `json.dumps`. Cells that JSON has no type for become text."""
+        return _fields(self)
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """The rows, with every value exact. Needs pandas."""
+        return to_dataframe(self.columns, self.rows)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {item.name: _plain(getattr(record, item.name)) for item in fields(record)}
+
+
+def _plain(value: object) -> Any:
+    if is_dataclass(value):
+        return _fields(value)
+    if isinstance(value, ColumnRef):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return to_json(value)
