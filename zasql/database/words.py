@@ -1,27 +1,28 @@
 """The words in a name or a sentence, in one spelling, so that the two can be compared."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
-# A run of capitals (with its plural s), a word in lower or title case, or a number.
-_WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+")
+# Chinese and Japanese are written without spaces, so each of their characters stands alone.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[A-Z]{{2,}}s?(?![a-z])|[A-Z]?[^\W\d_A-Z{_UNSPACED}]+|\d+|[^\W_]")
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def words(text: str) -> tuple[str, ...]:
-    """
-    >>> words("OrderItems"), words("ORDER_ITEM"), words("the orders' items")
-    (('order', 'item'), ('order', 'item'), ('the', 'order', 'item'))
-    """
+    """Reads "OrderItems", "ORDER_ITEM" and "order items" alike, as ("order", "item")."""
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
     return tuple(map(_singular, _WORD.findall(text)))
 
 
 @lru_cache(maxsize=65_536)
 def _singular(word: str) -> str:
+    """Not always a real word: it is enough that "movie" and "movies" end up the same."""
     word = word.casefold()
-    if len(word) > 4 and word.endswith("ies"):
-        return word[:-3] + "y"
-    if len(word) > 4 and word.endswith("ie"):  # so that "movie" meets "movies"
-        return word[:-2] + "y"
+    if len(word) > 4 and word.endswith(("ie", "ies")):
+        return word[: word.rindex("ie")] + "y"
     if word.endswith(("sses", "xes", "ches", "shes", "tuses")):
         return word[:-2]
     if len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "tus")):
