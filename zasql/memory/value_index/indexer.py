@@ -1,0 +1,192 @@
+"""Keeps the index in step with the database, a column at a time, without making anyone wait."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from zasql.core.catalog import Catalog, Column, ColumnRef
+from zasql.core.errors import QueryError, ZasqlError
+from zasql.core.progress import Progress
+from zasql.database.database import Database
+from zasql.database.names import quote, table_sql
+from zasql.memory.value_index.store import Draft, Reading, Store
+
+MAX_VALUE_CHARACTERS = 200  # anything longer is prose
+_SAMPLED_ROWS = 100_000
+# Columns that were this quick to read, all together, are read again at every change.
+_CHEAP_SECONDS = 0.3
+# The others rest between readings, so that a busy database is not scanned all the time.
+_MIN_REST_SECONDS = 300
+_REST_PER_SECOND_READ = 100
+
+
+def holds_text(column: Column) -> bool:
+    """A SQLite column that has no declared type can hold anything."""
+    return column.kind == "text" or not column.type or bool(column.enum_labels)
+
+
+@lru_cache(maxsize=16)
+def text_columns(catalog: Catalog) -> dict[ColumnRef, Column]:
+    """The columns to index, cheapest first."""
+    tables = sorted(catalog.tables, key=lambda it: (it.kind == "view", it.estimated_rows or 0))
+    return {
+        ColumnRef(table.id, column.name): column
+        for table in tables
+        for column in table.columns
+        if holds_text(column)
+    }
+
+
+class Indexer:
+    def __init__(self, database: Database, store: Store, progress: Progress):
+        self._database = database
+        self._store = store
+        self._progress = progress
+        self._changed = threading.Condition()
+        self._queue: OrderedDict[ColumnRef, None] = OrderedDict()
+        self._working = False
+        self._told_unfinished = False
+
+    def version(self) -> str | None:
+        version = self._database.version()
+        return None if version is None else repr(version)
+
+    def prepare(self) -> None:
+        """Reads every column that may have changed, however long that takes."""
+        version, readings = self.version(), self._store.readings()
+        columns = text_columns(self._database.catalog())
+        due = [it for it in columns if not is_current(readings.get(it), version)]
+        due += readings.keys() - columns.keys()
+        with self._progress.bar("Indexing values", len(due), "column") as advance:
+            for column in due:
+                self._read(column)
+                advance(1)
+        if partial := [str(ref) for ref, it in self._store.readings().items() if not it.complete]:
+            self._progress.notice(
+                f"Indexed only in part, within query_seconds: {listed(partial)}. "
+                "Their other values are looked up in the database."
+            )
+
+    def catch_up(self, seconds: float, column: ColumnRef | None = None) -> None:
+        """Reads what is due of `column`, or of all, in the background, and waits up to `seconds`.
+
+        Columns that were slow to read are due only after a rest, and nobody waits for them.
+        """
+        readings = self._store.readings(column)
+        columns = text_columns(self._database.catalog()).keys()
+        wanted = [column] if column in columns else [] if column else columns
+        version, now = self.version(), time.time()
+        stale = {
+            ref: reading
+            for ref, reading in readings.items()
+            if ref not in columns or version is None or reading.version != version
+        }
+        awaited = [ref for ref in wanted if ref and ref not in readings]
+        if sum(reading.seconds for reading in stale.values()) <= _CHEAP_SECONDS:
+            awaited += stale
+        rested = [ref for ref, it in stale.items() if ref not in columns or _has_rested(it, now)]
+        if (awaited or rested) and not self._await(awaited, rested, seconds) and not column:
+            self._tell_unfinished()
+
+    def close(self) -> None:
+        with self._changed:
+            self._queue.clear()
+            self._changed.notify_all()
+
+    def _await(
+        self, awaited: Sequence[ColumnRef], others: Iterable[ColumnRef], seconds: float
+    ) -> bool:
+        with self._changed:
+            self._queue.update(dict.fromkeys([*awaited, *others]))
+            for column in reversed(awaited):
+                self._queue.move_to_end(column, last=False)
+            if not self._working:
+                self._working = True
+                threading.Thread(target=self._work, name="zasql-index", daemon=True).start()
+            return self._changed.wait_for(
+                lambda: not any(column in self._queue for column in reversed(awaited)), seconds
+            )
+
+    def _work(self) -> None:
+        while column := self._next():
+            try:
+                self._read(column)
+            except ZasqlError as error:
+                with self._changed:
+                    if self._queue:
+                        self._progress.notice(f"Indexing values stopped. {error}")
+                    self._queue.clear()
+            finally:
+                with self._changed:
+                    self._queue.pop(column, None)
+                    self._changed.notify_all()
+
+    def _next(self) -> ColumnRef | None:
+        with self._changed:
+            self._working = bool(self._queue)
+            return next(iter(self._queue), None)
+
+    def _read(self, ref: ColumnRef) -> None:
+        version, catalog = self.version(), self._database.catalog()
+        column, table = text_columns(catalog).get(ref), catalog.table(ref.table)
+        if not column or not table:
+            self._store.forget(ref)
+            return
+        if is_current(self._store.readings(ref).get(ref), version):
+            return  # another process was quicker
+        name = quote(column.name, catalog.dialect)
+        source = table_sql(table, catalog.dialect)
+        length = "char_length" if catalog.dialect == "mysql" else "length"
+        started, complete = time.monotonic(), True
+        with self._store.rewriting(ref) as draft:
+            try:
+                if column.enum_labels:
+                    draft.add(column.enum_labels)
+                else:
+                    self._copy(
+                        f"SELECT DISTINCT {name} FROM {source}"
+                        f" WHERE {length}({name}) <= {MAX_VALUE_CHARACTERS}",
+                        draft,
+                    )
+            except QueryError:
+                complete = False
+                with suppress(QueryError):
+                    self._copy(f"SELECT {name} FROM {source} LIMIT {_SAMPLED_ROWS}", draft)
+            draft.publish(Reading(complete, version, time.time(), time.monotonic() - started))
+
+    def _copy(self, sql: str, draft: Draft) -> None:
+        with self._database.stream(sql) as (_, rows):
+            draft.add(value for (value,) in rows if is_indexable(value))
+
+    def _tell_unfinished(self) -> None:
+        if not self._told_unfinished:
+            self._told_unfinished = True
+            self._progress.notice(
+                "Values are still being indexed, so some may be missed. "
+                "`zasql prepare` finishes the index."
+            )
+
+
+def is_current(reading: Reading | None, version: str | None) -> bool:
+    """Whether the index is known to hold just what the column holds."""
+    return bool(reading and reading.complete and version and reading.version == version)
+
+
+def is_indexable(value: object) -> bool:
+    return (
+        isinstance(value, str)
+        and 0 < len(value.strip()) <= len(value) <= MAX_VALUE_CHARACTERS
+        and "\0" not in value
+    )
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _has_rested(reading: Reading, now: float) -> bool:
+    return now - reading.ended > max(_MIN_REST_SECONDS, _REST_PER_SECOND_READ * reading.seconds)

@@ -1,0 +1,173 @@
+"""The text literals that a query compares with stored columns, and how to change them in place."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from zasql.core.catalog import ColumnRef, Dialect
+from zasql.database.names import quote, text_literal
+from zasql.database.query import Edit, Query, span
+
+_FUNCTIONS = {exp.Lower: "LOWER", exp.Upper: "UPPER", exp.Trim: "TRIM"}
+
+
+class Operand(NamedTuple):
+    """A column or a literal, inside any number of LOWER, UPPER and TRIM."""
+
+    core: exp.Expr
+    functions: tuple[str, ...]  # outermost first
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What a filter asks of a column, whichever query it stands in."""
+
+    column: ColumnRef
+    operator: str  # =, LIKE or ILIKE
+    literal: str
+    column_functions: tuple[str, ...] = ()
+    literal_functions: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The literal without the wildcards at its ends."""
+        return self.literal if self.operator == "=" else self.literal.strip("%")
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it asks for a whole value, not a piece of one."""
+        return self.text == self.literal
+
+    def condition(self, dialect: Dialect, spelling: str | None = None) -> str:
+        """As SQL on the column's own table: as it was written, or with another spelling."""
+        subject = _called(self.column_functions, quote(self.column.column, dialect))
+        return f"{subject} {self.operator} {self.operand(dialect, spelling)}"
+
+    def operand(self, dialect: Dialect, spelling: str | None = None) -> str:
+        if spelling is None:
+            return _called(self.literal_functions, text_literal(self.literal, dialect))
+        literal = spelling if self.is_whole else self.literal.replace(self.text, spelling, 1)
+        return _called(self.column_functions, text_literal(literal, dialect))
+
+
+@dataclass(frozen=True)
+class Filter:
+    comparison: Comparison
+    predicate: exp.Expr
+    subject: Operand
+    literal: Operand
+
+    def respelt(self, query: Query, spellings: Sequence[str]) -> Edit:
+        """The edit that makes it match each of `spellings`."""
+        dialect = query.catalog.dialect
+        operands = list(dict.fromkeys(self.comparison.operand(dialect, it) for it in spellings))
+        if len(operands) == 1 or isinstance(self.predicate, exp.In):
+            return Edit(self.literal.start, self.literal.end, ", ".join(operands))
+        subject = query.text[self.subject.start : self.subject.end]
+        negated = isinstance(self.predicate, exp.NEQ) or self.predicate.args.get("negate")
+        negation = "NOT " if negated else ""
+        if self.comparison.operator == "=":
+            # The space keeps `WHERE'a'=b` apart from its keyword.
+            lead = "" if self.subject.start < self.literal.start else " "
+            sql = f"{lead}{subject} {negation}IN ({', '.join(operands)})"
+        else:
+            tests = (f"{subject} {negation}{self.comparison.operator} {it}" for it in operands)
+            sql = f"({(' AND ' if negated else ' OR ').join(tests)})"
+        start = min(self.subject.start, self.literal.start)
+        return Edit(start, max(self.subject.end, self.literal.end), sql)
+
+
+def filters_in(query: Query) -> list[Filter]:
+    """In the order in which they are written."""
+    found = []
+    for predicate, operator, left, right in _comparisons(query.tree):
+        if not isinstance(_unwrapped(left)[-1], exp.Column):
+            continue
+        literal = _text_of(_unwrapped(right)[-1], query)
+        if literal is None:
+            continue
+        subject, other = _operand(left, query), _operand(right, query)
+        if subject and other and isinstance(subject.core, exp.Column):
+            if column := query.origin(subject.core):
+                comparison = Comparison(
+                    column, operator, literal, subject.functions, other.functions
+                )
+                found.append(Filter(comparison, predicate, subject, other))
+    return sorted(found, key=lambda it: it.literal.start)
+
+
+def _comparisons(tree: exp.Expr) -> Iterator[tuple[exp.Expr, str, exp.Expr, exp.Expr]]:
+    for node in tree.walk():
+        if isinstance(node, exp.In):
+            yield from ((node, "=", node.this, item) for item in node.expressions)
+        elif isinstance(node, exp.EQ | exp.NEQ):
+            yield node, "=", node.left, node.right
+            yield node, "=", node.right, node.left
+        elif isinstance(node, exp.Like | exp.ILike) and not isinstance(node.parent, exp.Escape):
+            yield node, node.key.upper(), node.left, node.right
+
+
+def _text_of(node: exp.Expr, query: Query) -> str | None:
+    if isinstance(node, exp.Literal):
+        return node.name if node.is_string else None
+    # SQLite reads "Bob" as text where no column has that name.
+    if (
+        query.catalog.dialect == "sqlite"
+        and isinstance(node, exp.Column)
+        and not node.table
+        and query.text[span(node)[0]] == '"'
+        and not _may_name_a_column(node.name, query)
+    ):
+        return node.name
+    return None
+
+
+def _may_name_a_column(name: str, query: Query) -> bool:
+    aliases = [alias.alias for alias in query.tree.find_all(exp.Alias)]
+    aliases += [it.name for alias in query.tree.find_all(exp.TableAlias) for it in alias.columns]
+    tables = (query.catalog.table(table) for table in query.tables)
+    return name.lower() in map(str.lower, aliases) or any(it and it.column(name) for it in tables)
+
+
+def _unwrapped(node: exp.Expr) -> list[exp.Expr]:
+    """`node` and what it wraps, outermost first."""
+    layers = [node]
+    while type(layers[-1]) in (exp.Paren, *_FUNCTIONS):
+        if any(value for name, value in layers[-1].args.items() if name != "this"):
+            break
+        layers.append(layers[-1].this)
+    return layers
+
+
+def _operand(node: exp.Expr, query: Query) -> Operand | None:
+    *wrappers, core = _unwrapped(node)
+    if isinstance(core, exp.Literal) and "start" not in core.meta:
+        return None
+    start, end = span(core)
+    functions = tuple(_FUNCTIONS[type(it)] for it in wrappers if not isinstance(it, exp.Paren))
+    if wrappers:
+        tokens = sqlglot.tokenize(query.text, query.catalog.dialect)
+        before = [it for it in tokens if it.start < start][-len(wrappers) - len(functions) :]
+        after = [it for it in tokens if it.start >= end][: len(wrappers)]
+        if (
+            not _count(before, TokenType.L_PAREN)
+            == _count(after, TokenType.R_PAREN)
+            == len(wrappers)
+        ):
+            return None
+        start, end = before[0].start, after[-1].end + 1
+    return Operand(core, functions, start, end)
+
+
+def _count(tokens: list[Token], kind: TokenType) -> int:
+    return sum(token.token_type is kind for token in tokens)
+
+
+def _called(functions: Sequence[str], sql: str) -> str:
+    return "".join(f"{name}(" for name in functions) + sql + ")" * len(functions)

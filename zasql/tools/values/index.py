@@ -1,0 +1,83 @@
+"""The value index as a search sees it: only what is visible, and checked against the database."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from zasql.core.catalog import ColumnRef
+from zasql.database.database import Database
+from zasql.memory.value_index.indexer import Indexer, is_current, text_columns
+from zasql.memory.value_index.spelling import spelling_key
+from zasql.memory.value_index.store import Entry, Store
+from zasql.tools.values.known_names import share_in_family, shared_families
+from zasql.tools.values.probes import PROBE_SECONDS, Probes
+
+_SAMPLE = 200
+_MIN_FAMILY_SHARE = 0.75
+_MAX_PROBED_COLUMNS = 50
+
+
+class Index:
+    def __init__(self, database: Database, store: Store, indexer: Indexer):
+        self.database = database
+        self.store = store
+        self.indexer = indexer
+        self.probes = Probes(database)
+
+    def visible(self, entries: Iterable[Entry]) -> list[Entry]:
+        columns = text_columns(self.database.catalog())
+        return [entry for entry in dict.fromkeys(entries) if entry.column in columns]
+
+    def size(self, column: ColumnRef) -> int:
+        reading = self.store.readings(column).get(column)
+        return reading.size if reading else 0
+
+    def is_current(self, column: ColumnRef) -> bool:
+        return is_current(self.store.readings(column).get(column), self.indexer.version())
+
+    def sample_keys(self, column: ColumnRef) -> list[str]:
+        return [spelling_key(value) for value in self.store.values(column, _SAMPLE)]
+
+    def fits_family(self, key: str, entry: Entry) -> bool:
+        """A short code stands for many things: CA is California only among states' codes."""
+        stored = spelling_key(entry.value)
+        if len(stored) > 3 or not stored.isascii():
+            return True
+        keys = self.sample_keys(entry.column)
+        shares = (share_in_family(keys, family) for family in shared_families(key, stored))
+        return max(shares, default=0) >= (0.5 if len(stored) == 3 else _MIN_FAMILY_SHARE)
+
+    def unindexed(self, text: str, columns: Iterable[ColumnRef]) -> list[Entry]:
+        """Values with `text` in them, from the first columns that may have outrun the index."""
+        version, readings = self.indexer.version(), self.store.readings()
+        known = text_columns(self.database.catalog())
+        behind = [
+            ref
+            for ref in columns
+            if ref in known
+            and not known[ref].enum_labels
+            and not is_current(readings.get(ref), version)
+        ]
+        deadline = time.monotonic() + PROBE_SECONDS
+        found = []
+        for column in behind[:_MAX_PROBED_COLUMNS]:
+            if (seconds := deadline - time.monotonic()) <= 0:
+                break
+            found += [Entry(it, column) for it in self.probes.containing(column, text, seconds)]
+        return found
+
+    def still_stored(self, entries: Iterable[Entry]) -> set[Entry]:
+        values = defaultdict(list)
+        for value, column in dict.fromkeys(entries):
+            values[column].append(value)
+        return {
+            Entry(value, column)
+            for column, indexed in values.items()
+            for value in self._confirmed(column, indexed)
+        }
+
+    def _confirmed(self, ref: ColumnRef, values: list[str]) -> list[str]:
+        column = self.database.catalog().column(ref)
+        if column and column.enum_labels:
+            return [value for value in values if value in column.enum_labels]
+        return values if self.is_current(ref) else self.probes.still_stored(ref, values)
