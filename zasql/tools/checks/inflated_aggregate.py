@@ -1,79 +1,143 @@
 """A sum, average or count that takes a row several times because a join repeats it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import Scope
 
 from zasql.core.evidence import Finding
 from zasql.core.result import Row
+from zasql.database.words import words
 from zasql.tools.checks.inspection import Inspection, is_known, without
-from zasql.tools.checks.trees import group_keys, is_aggregate, own_columns
+from zasql.tools.checks.joins import Joins
+from zasql.tools.checks.trees import group_keys, has_aggregate, is_aggregate, own_columns
 
-# Which groups are distorted, given how often (n) each row occurs in them. Counting one parent row
-# once for each child is a common way to count children, and even repeats leave a mean as it is.
-_DISTORTED = {
-    exp.Sum: "MAX(n) > 1",
+_ANY_REPEAT = "MAX(n) > 1"
+# Which groups are distorted, given how often (n) each row occurs in them. Even repeats leave a
+# mean as it is, and counting one parent row once for each child is a way to count children.
+_DISTORTED: dict[type[exp.Expr], str] = {
+    exp.Sum: _ANY_REPEAT,
     exp.Avg: "MAX(n) > MIN(n)",
-    exp.Count: "MAX(n) > 1 AND COUNT(*) > 1",
+    exp.Count: f"{_ANY_REPEAT} AND COUNT(*) > 1",
 }
+# An order's total belongs to the order once. A product's price may well be due once for each line.
+_PER_USE = {"price", "rate", "unit", "credit", "point"}
 
 
 def inflated_aggregate(inspection: Inspection) -> Iterator[Finding]:
+    if not any(inspection.nodes(exp.Join)):
+        return
     for call in inspection.nodes(*_DISTORTED):
         select = call.parent_select
-        if not (select and select.args.get("joins") and is_aggregate(call)):
+        if not (select and call.this and is_aggregate(call)) or isinstance(call.this, exp.Distinct):
             continue
-        if call.this is None or isinstance(call.this, exp.Distinct):
-            continue
-        joins = inspection.joins(select)
-        sources = {joins.source_of(column) for column in _measured_columns(call.this)}
-        if not sources:
-            yield from _counted_pairs(inspection, select, call)
-        elif None not in sources:
-            yield from _repeated_rows(inspection, select, call, sorted(filter(None, sources)))
+        if joining := _joining_select(inspection, select):
+            aggregate = _Aggregate(inspection, call, select, joining)
+            columns = aggregate.measured_columns()
+            yield from _repeated_rows(aggregate, columns) if columns else _counted_pairs(aggregate)
 
 
-def _measured_columns(value: exp.Expr) -> list[exp.Column]:
-    """The columns whose values are aggregated, as against those that only choose rows."""
-    if isinstance(value, exp.Case):
-        branches = [*value.args["ifs"], value.args.get("default")]
-    elif isinstance(value, exp.If):
-        branches = [value.args.get("true"), value.args.get("false")]
-    else:
-        return [] if isinstance(value, exp.Predicate) else own_columns(value)
-    return [column for branch in branches if branch for column in _measured_columns(branch)]
+def _joining_select(inspection: Inspection, select: exp.Select) -> exp.Select | None:
+    """The SELECT that joins the rows: this one, or the subquery or CTE that hands it them."""
+    if select.args.get("joins"):
+        return select
+    source = next(iter(inspection.joins(select).sources.values()), None)
+    if not isinstance(source, Scope) or source.outer_columns:
+        return None
+    inner = source.expression
+    if not (isinstance(inner, exp.Select) and inner.args.get("joins")):
+        return None
+    thins = any(inner.args.get(clause) for clause in ("distinct", "group", "limit", "qualify"))
+    return None if thins or any(map(has_aggregate, inner.selects)) else inner
 
 
-def _repeated_rows(
-    inspection: Inspection, select: exp.Select, call: exp.Expr, sources: list[str]
-) -> Iterator[Finding]:
-    if _occur_once(inspection, select, sources):
+@dataclass(frozen=True)
+class _Aggregate:
+    inspection: Inspection
+    call: exp.Expr
+    select: exp.Select
+    joining: exp.Select
+
+    @property
+    def joins(self) -> Joins:
+        return self.inspection.joins(self.joining)
+
+    def measured_columns(self) -> list[exp.Column]:
+        """The columns whose values it takes, as the joining SELECT names them."""
+        own = self.inspection.joins(self.select)
+        counted = own.field(self.call.this) if isinstance(self.call, exp.Count) else None
+        if counted and counted in map(own.field, group_keys(self.select)):
+            return []  # another way to write COUNT(*)
+        columns = _values_in(self.call.this)
+        if self.joining is self.select:
+            return columns
+        outputs = {item.alias_or_name.lower(): item.unalias() for item in self.joining.selects}
+        return [part for c in columns for part in _values_in(outputs.get(c.name.lower(), c))]
+
+    def takes_once(self, sources: list[str]) -> bool:
+        """Whether the declared keys alone show that no group repeats a row of these sources."""
+        fields = filter(None, map(self.joins.field, group_keys(self.joining)))
+        return self.joins.fixed_by(fields, sources) == set(self.joins.sources)
+
+    def repeats(self, sources: list[str], distorted: str) -> Row | None:
+        """For one distorted group: how many rows it takes, and how many different ones."""
+        if self.inspection.is_correlated(self.select):
+            return None
+        keys = group_keys(self.select)
+        labels = [f"zasql_key_{at}" for at in range(len(keys))]
+        outputs = [key.as_(label) for key, label in zip(keys, labels, strict=True)]
+        rows = self.inspection.rows_under(self.select, *outputs, exp.func("COUNT", "*").as_("n"))
+        identity = self._identify(sources, rows)
+        rows = rows.where(*_contributing(self.call)).group_by(*keys, *identity)
+        ctes = rows.args.get("with_")
+        probe = exp.select("SUM(n)", "COUNT(*)").from_(without(rows, "with_").subquery("taken"))
+        probe.set("with_", ctes)
+        return self.inspection.first(probe.group_by(*labels).having(distorted))
+
+    def _identify(self, sources: list[str], probe: exp.Select) -> list[exp.Expr]:
+        """Columns that tell the sources' rows apart; `probe` is changed so that it has them."""
+        if self.joining is self.select:
+            return [part for alias in sources for part in _identity(self.joins, alias, probe)]
+        inner = self.joining.copy()
+        parts = [part for alias in sources for part in _identity(self.joins, alias, inner)]
+        labelled = [part.as_(f"zasql_id_{at}") for at, part in enumerate(parts)]
+        source = probe.args["from_"].this
+        source.replace(inner.select(*labelled).subquery(_name_of(source)))
+        return [exp.column(part.alias) for part in labelled]
+
+
+def _repeated_rows(aggregate: _Aggregate, columns: list[exp.Column]) -> Iterator[Finding]:
+    owners = set(map(aggregate.joins.source_of, columns))
+    sources = sorted(filter(None, owners))
+    if None in owners or aggregate.takes_once(sources):
         return
-    if counts := _repeats(inspection, select, call, sources, _DISTORTED[type(call)]):
-        shown = inspection.shown(call)
-        names = " and ".join(map(inspection.joins(select).name, sources))
+    if counts := aggregate.repeats(sources, _DISTORTED[type(aggregate.call)]):
+        shown = aggregate.inspection.shown(aggregate.call)
+        names = " and ".join(map(aggregate.joins.name, sources))
+        named = {word for column in columns for word in words(column.name)}
         yield Finding(
             "inflated_aggregate",
             f"A join repeats rows of {names}, so {shown} takes some more than once: "
             f"{int(counts[0]):,} rows in place of {int(counts[1]):,}"
-            f"{' in one group' if select.args.get('group') else ''}.",
+            f"{' in one group' if aggregate.select.args.get('group') else ''}.",
             f"A one-to-many join repeats rows of {names} under {shown}. Take each row once: "
             "filter with EXISTS or IN in place of the join, aggregate the other table in a "
             "subquery first, or count DISTINCT keys.",
+            suspect="total" in named or not named & _PER_USE,
         )
 
 
-def _counted_pairs(inspection: Inspection, select: exp.Select, call: exp.Expr) -> Iterator[Finding]:
+def _counted_pairs(aggregate: _Aggregate) -> Iterator[Finding]:
     """COUNT(*) is right as long as it counts the rows of some one table."""
-    joins = inspection.joins(select)
+    joins = aggregate.joins
+    if any(aggregate.takes_once([alias]) for alias in joins.sources):
+        return
     names = [joins.name(alias) for alias in joins.sources]
-    counts_pairs_on_purpose = len(set(names)) < len(names) or len(joins.islands()) > 1
-    if counts_pairs_on_purpose or isinstance(call, exp.Avg):
-        return
-    if any(_occur_once(inspection, select, [alias]) for alias in joins.sources):
-        return
-    if all(_repeats(inspection, select, call, [alias], "MAX(n) > 1") for alias in joins.sources):
-        shown = inspection.shown(call)
+    if len(set(names)) < len(names) or len(joins.islands()) > 1:
+        return  # a self-join or a cross join is there to make pairs
+    if all(aggregate.repeats([alias], _ANY_REPEAT) for alias in joins.sources):
+        shown = aggregate.inspection.shown(aggregate.call)
         yield Finding(
             "inflated_aggregate",
             f"The joins repeat rows of each of {', '.join(names)}, so {shown} counts "
@@ -83,31 +147,15 @@ def _counted_pairs(inspection: Inspection, select: exp.Select, call: exp.Expr) -
         )
 
 
-def _occur_once(inspection: Inspection, select: exp.Select, sources: list[str]) -> bool:
-    """Whether the declared keys alone show that no group repeats a row of these sources."""
-    joins = inspection.joins(select)
-    fields = filter(None, map(joins.field, group_keys(select)))
-    return joins.fixed_by(fields, sources) == set(joins.sources)
-
-
-def _repeats(
-    inspection: Inspection, select: exp.Select, call: exp.Expr, sources: list[str], distorted: str
-) -> Row | None:
-    """For one distorted group: how many rows the call takes, and how many different ones."""
-    if inspection.is_correlated(select):
-        return None
-    keys = group_keys(select)
-    labels = [f"key_{position}" for position in range(len(keys))]
-    outputs = [key.as_(label) for key, label in zip(keys, labels, strict=True)]
-    rows = inspection.rows_under(select, *outputs, exp.Count(this=exp.Star()).as_("n"))
-    identities = [part for alias in sources for part in _identity(inspection, select, alias, rows)]
-    rows = rows.where(*_contributing(call)).group_by(*keys, *identities)
-    ctes = rows.args.get("with_")
-    probe = exp.select("SUM(n)", "COUNT(*)").from_(without(rows, "with_").subquery("taken"))
-    probe.set("with_", ctes)
-    if labels:
-        return inspection.first(probe.group_by(*labels).having(distorted))
-    return inspection.first(probe.having(distorted))
+def _values_in(value: exp.Expr) -> list[exp.Column]:
+    """The columns that give an expression its value, as against those that only choose rows."""
+    if isinstance(value, exp.Case):
+        branches = [*value.args["ifs"], value.args.get("default")]
+    elif isinstance(value, exp.If):
+        branches = [value.args.get("true"), value.args.get("false")]
+    else:
+        return [] if isinstance(value.unnest(), exp.Predicate) else own_columns(value)
+    return [column for branch in branches if branch for column in _values_in(branch)]
 
 
 def _contributing(call: exp.Expr) -> Iterator[exp.Expr]:
@@ -120,19 +168,22 @@ def _contributing(call: exp.Expr) -> Iterator[exp.Expr]:
         yield is_known(exp.paren(call.this))
 
 
-def _identity(
-    inspection: Inspection, select: exp.Select, alias: str, probe: exp.Select
-) -> list[exp.Expr]:
-    """Columns that tell a source's rows apart. Lacking a key, it gets row numbers in `probe`."""
-    joins = inspection.joins(select)
+def _identity(joins: Joins, alias: str, probe: exp.Select) -> list[exp.Expr]:
+    """A source's primary key. Lacking one, its rows get numbers in `probe`."""
     node, table = joins.node(alias), joins.tables[alias]
-    name = node.args["alias"].this if node.alias else node.this
+    name = _name_of(node)
     if table and table.primary_key:
-        return [exp.column(exp.to_identifier(key, quoted=True), name) for key in table.primary_key]
+        return [exp.column(key, name, quoted=True) for key in table.primary_key]
     # Naming the visible columns keeps hidden ones out of the probe.
-    columns = [exp.column(c.name, name, quoted=True) for c in table.columns] if table else ["*"]
-    numbered = exp.select(*columns, "ROW_NUMBER() OVER () AS zasql_row").from_(node.copy())
-    for clause in [probe.args["from_"], *probe.args["joins"]]:
+    columns = [exp.column(c.name, name, quoted=True) for c in table.columns] if table else []
+    numbered = exp.select(*columns or ["*"], "ROW_NUMBER() OVER () AS zasql_row").from_(node.copy())
+    for clause in (probe.args["from_"], *probe.args["joins"]):
         if clause.this.alias_or_name.lower() == alias:
             clause.set("this", numbered.subquery(name.copy()))
     return [exp.column("zasql_row", name)]
+
+
+def _name_of(source: exp.Expr) -> exp.Identifier:
+    """The name that a source goes by, quoted as the query quotes it."""
+    name = source.args["alias"].this if source.alias else source.this
+    return name.copy() if isinstance(name, exp.Identifier) else exp.to_identifier("zasql_source")

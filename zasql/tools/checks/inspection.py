@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import Scope
 
 from zasql.core.catalog import Column, ColumnRef
 from zasql.core.result import Result, Row
@@ -12,7 +13,7 @@ from zasql.database.compare import same_result
 from zasql.database.query import Query
 from zasql.tools.checks.joins import Joins
 from zasql.tools.checks.probes import Prober
-from zasql.tools.checks.trees import conjuncts, twin, visible_ctes
+from zasql.tools.checks.trees import conjuncts, own_columns, selected, twin, visible_ctes
 
 
 class Inspection:
@@ -33,7 +34,8 @@ class Inspection:
 
     def joins(self, select: exp.Select) -> Joins:
         if id(select) not in self._joins:
-            self._joins[id(select)] = Joins(self.query, self.query.scope_of(select))
+            scope = self.query.scope_of(select) or Scope(select)
+            self._joins[id(select)] = Joins(self.query, scope)
         return self._joins[id(select)]
 
     def stored(self, node: exp.Expr) -> tuple[ColumnRef, Column] | None:
@@ -71,6 +73,16 @@ class Inspection:
         without(probe, "distinct", "group", "having", "qualify", "order", "limit", "offset")
         return probe.select(*(output.copy() for output in outputs), append=False, copy=False)
 
+    def spelt_out(self, select: exp.Select, key: exp.Expr) -> exp.Expr:
+        """A copy of a sort key that means the same outside ORDER BY: it names no output alias."""
+        unowned = {part.name.lower() for part in own_columns(key) if not self.query.owner(part)}
+
+        def spell(part: exp.Expr) -> exp.Expr:
+            is_alias = isinstance(part, exp.Column) and part.name.lower() in unowned
+            return exp.paren(selected(select, part)) if is_alias else part
+
+        return key.transform(spell)
+
     def is_correlated(self, select: exp.Select) -> bool:
         return self._looks_outside(select, select)
 
@@ -95,8 +107,6 @@ class Inspection:
         return unchanged is not None and same_result(unchanged, self.result)
 
     def _looks_outside(self, node: exp.Expr, select: exp.Select) -> bool:
-        if select.parent_select is None:
-            return False
         outer = select.parent_select
         while outer is not None:
             if self.joins(outer).sources_in(node):

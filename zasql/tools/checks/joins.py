@@ -33,10 +33,15 @@ class Joins:
     def source_of(self, column: exp.Column) -> str | None:
         """The alias of the source that `column` is read from, if that is one of this SELECT's."""
         owner = self._query.owner(column)
-        if column.table:  # two aliases of one CTE have the same owner
-            alias = column.table.lower()
-            return alias if owner is not None and self.sources.get(alias) is owner else None
-        return next((alias for alias, source in self.sources.items() if source is owner), None)
+        scope = self._query.scope_of(column)
+        # One CTE can be read under several aliases and at several depths: the nearest counts.
+        while owner is not None and scope is not None:
+            sources = self.sources if scope is self._scope else self._query.sources(scope)
+            for alias, source in sources.items():
+                if source is owner and column.table.lower() in ("", alias):
+                    return alias if scope is self._scope else None
+            scope = scope.parent
+        return None
 
     def field(self, node: exp.Expr) -> Field | None:
         if isinstance(node, exp.Column) and (source := self.source_of(node)):

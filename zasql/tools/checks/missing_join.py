@@ -7,7 +7,7 @@ from sqlglot import TokenType, exp, tokenize
 from zasql.core.evidence import Finding
 from zasql.tools.checks.inspection import Inspection
 from zasql.tools.checks.joins import Joins
-from zasql.tools.checks.trees import visible_ctes
+from zasql.tools.checks.trees import is_aggregate, visible_ctes
 
 
 def missing_join(inspection: Inspection) -> Iterator[Finding]:
@@ -16,7 +16,9 @@ def missing_join(inspection: Inspection) -> Iterator[Finding]:
             continue
         joins = inspection.joins(select)
         islands = joins.islands()
-        if len(islands) < 2 or inspection.is_correlated(select) or _says_cross_join(inspection):
+        if len(islands) < 2 or _ignores_repeats(select):
+            continue
+        if inspection.is_correlated(select) or _says_cross_join(inspection):
             continue
         # Pairing with a single row, such as a grand total, repeats nothing.
         many = [island for island in islands if _has_rows(inspection, select, joins, island)]
@@ -29,6 +31,14 @@ def missing_join(inspection: Inspection) -> Iterator[Finding]:
                 f"No condition joins {left} to {right}. Join them on their keys, through a "
                 "linking table if need be, or drop the table that is not needed.",
             )
+
+
+def _ignores_repeats(select: exp.Select) -> bool:
+    """Whether it only takes extremes and distinct counts of whole tables, which pairing spares."""
+    calls = [node for item in select.selects for node in item.walk() if is_aggregate(node)]
+    if not calls or select.args.get("where") or select.args.get("group"):
+        return False
+    return all(isinstance(c, exp.Min | exp.Max) or isinstance(c.this, exp.Distinct) for c in calls)
 
 
 def _says_cross_join(inspection: Inspection) -> bool:

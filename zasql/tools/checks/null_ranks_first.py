@@ -49,6 +49,7 @@ def _has_null(inspection: Inspection, select: exp.Select, key: exp.Expr) -> bool
     stored = inspection.stored(key)
     if isinstance(key, exp.Count) or (stored and not stored[1].nullable and not outer_join):
         return False
+    key = inspection.spelt_out(select, key)
     is_null = exp.paren(key).is_(exp.null())
     if not has_aggregate(key):
         return bool(inspection.first(inspection.rows_under(select, key).where(is_null)))

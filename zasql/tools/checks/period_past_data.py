@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from sqlglot import exp
@@ -11,15 +12,27 @@ from zasql.core.catalog import ColumnRef
 from zasql.core.evidence import Finding
 from zasql.database.words import words
 from zasql.tools.checks.inspection import Inspection
-from zasql.tools.checks.trees import COMPARISONS, bounds, own_columns
+from zasql.tools.checks.trees import COMPARISONS, bounds, conjuncts, own_columns
 
 _MOMENT = re.compile(r"(?:19|20)\d\d(?:-\d\d){0,2}(?![^ T%])")  # a year, a month or a day
 _MISSING_SHARE = 0.2  # a shorter gap at the end of a period is likely a quiet spell
 
 
+@dataclass
+class _Period:
+    """What the filters on one column ask for."""
+
+    starts: list[str] = field(default_factory=list)
+    ends: list[str] = field(default_factory=list)
+    reached: bool = True  # the result itself shows that the data goes past every start
+
+
 def period_past_data(inspection: Inspection) -> Iterator[Finding]:
-    for ref, (starts, ends) in _periods(inspection).items():
-        if not starts or (newest := _newest(inspection, ref)) is None:
+    for ref, period in _periods(inspection).items():
+        starts, ends = period.starts, period.ends
+        if not starts or (period.reached and not ends):
+            continue
+        if (newest := _newest(inspection, ref)) is None:
             continue
         if any(newest[: len(start)] < start[: len(newest)] for start in starts):
             gap = "begins after"
@@ -35,9 +48,9 @@ def period_past_data(inspection: Inspection) -> Iterator[Finding]:
         )
 
 
-def _periods(inspection: Inspection) -> dict[ColumnRef, tuple[list[str], list[str]]]:
-    """For each dated column, the moments at which its filters start and end."""
-    periods: dict[ColumnRef, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+def _periods(inspection: Inspection) -> dict[ColumnRef, _Period]:
+    periods: dict[ColumnRef, _Period] = defaultdict(_Period)
+    met = [] if inspection.result.is_blank else conjuncts(inspection.query.tree.args.get("where"))
     for comparison in inspection.nodes(*COMPARISONS, exp.Between, exp.Like):
         if isinstance(comparison.parent, exp.Not) or comparison.args.get("negate"):
             continue
@@ -45,7 +58,9 @@ def _periods(inspection: Inspection) -> dict[ColumnRef, tuple[list[str], list[st
             if bound.find(exp.Column) or len(columns := own_columns(subject)) != 1:
                 continue
             if (ref := _dated(inspection, columns[0])) and (moment := _moment(inspection, bound)):
-                periods[ref][operator in (exp.LT, exp.LTE)].append(moment)
+                period = periods[ref]
+                (period.ends if operator in (exp.LT, exp.LTE) else period.starts).append(moment)
+                period.reached &= comparison in met
     return periods
 
 
@@ -81,5 +96,7 @@ def _ends_well_after(start: str, end: str, newest: str) -> bool:
     try:
         first, last, reached = map(date.fromisoformat, (start, end, newest))
     except ValueError:  # a year or a month
+        return False
+    if last > date.today():  # nobody expects an unfinished period to be complete
         return False
     return last - reached > max(timedelta(days=3), (last - first) * _MISSING_SHARE)

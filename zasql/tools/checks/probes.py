@@ -1,10 +1,10 @@
 """Runs the checks' own queries, within bounds, and remembers what they returned."""
 
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Hashable
 from functools import cached_property
+from time import monotonic
 
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import SqlglotError
@@ -50,7 +50,7 @@ class Prober:
     def __init__(self, database: Database, cache: ProbeCache):
         self._database = database
         self._cache = cache
-        self._deadline = time.monotonic() + SECONDS_PER_QUERY
+        self._deadline = monotonic() + SECONDS_PER_QUERY
         self._probes_left = PROBES_PER_QUERY
 
     def run(self, probe: exp.Expr) -> Result | None:
@@ -68,7 +68,7 @@ class Prober:
             return self._run_and_keep(sql, key)
 
     def _run_and_keep(self, sql: str, key: Hashable) -> Result | None:
-        seconds = min(PROBE_SECONDS, self._deadline - time.monotonic())
+        seconds = min(PROBE_SECONDS, self._deadline - monotonic())
         if seconds <= 0 or self._probes_left == 0:
             return None
         self._probes_left -= 1
@@ -88,4 +88,4 @@ class Prober:
     @cached_property
     def _version(self) -> Hashable:
         version = self._database.version()
-        return time.monotonic() // UNVERSIONED_SECONDS if version is None else version
+        return monotonic() // UNVERSIONED_SECONDS if version is None else version

@@ -46,7 +46,7 @@ def _cuts_a_tie(
     if inspection.is_correlated(select) or (offset and not offset.expression.is_int):
         return False
     last = limit - 1 + (int(offset.expression.name) if offset else 0)
-    labelled = (key.as_(f"zasql_key_{position}") for position, key in enumerate(keys))
+    labelled = (inspection.spelt_out(select, key).as_(f"zasql_{at}") for at, key in enumerate(keys))
     rows = inspection.rows(
         inspection.alone(select).select(*labelled).limit(_LOOKAHEAD).offset(last)
     )
