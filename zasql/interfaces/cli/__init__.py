@@ -2,6 +2,9 @@
 
 import click
 
+from zasql.interfaces.cli.compare import compare
+from zasql.interfaces.cli.evaluate import ablate, evaluate
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="zasql")
@@ -10,3 +13,8 @@ def main() -> None:
 
     DATABASE is a file path, a SQLAlchemy URL, or `demo`.
     """
+
+
+main.add_command(evaluate)
+main.add_command(ablate)
+main.add_command(compare)

@@ -26,8 +26,8 @@ _OPTIONS = (
     ),
     click.option("--schema-only", is_flag=True, help="Send no stored value to any chat model."),
     click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting."),
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
 class _Command(click.Command):
@@ -41,27 +41,38 @@ class _Command(click.Command):
             fail(error.format_message(), as_json=True, status=error.exit_code)
 
 
-def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
-    """Makes a command of a function that takes `settings` (a dict of arguments) and `as_json`."""
+def plain_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Makes a command of a function that takes `as_json` and needs no settings."""
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
-        def run(*, as_json: bool, assignments: tuple[str, ...], **options: Any) -> None:
+        def run(*, as_json: bool, **options: Any) -> None:
             try:
-                named = {
-                    key: options.pop(key) for key in ("model", "preset", "hide", "schema_only")
-                }
-                settings = _parse(assignments) | {key: it for key, it in named.items() if it}
-                function(settings=settings, as_json=as_json, **options)
+                function(as_json=as_json, **options)
             except ZasqlError as error:
                 fail(str(error), as_json=as_json)
             except KeyboardInterrupt:
                 fail("Interrupted.", as_json=as_json, status=_INTERRUPTED)
 
+        return click.command(name, cls=_Command)(_JSON(run))
+
+    return decorate
+
+
+def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Makes a command of a function that takes `settings` (a dict of arguments) and `as_json`."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def run(*, assignments: tuple[str, ...], **options: Any) -> None:
+            named = {key: options.pop(key) for key in ("model", "preset", "hide", "schema_only")}
+            settings = _parse(assignments) | {key: it for key, it in named.items() if it}
+            function(settings=settings, **options)
+
         wrapped: Callable[..., None] = run
         for option in reversed(_OPTIONS):
             wrapped = option(wrapped)
-        return click.command(name, cls=_Command)(wrapped)
+        return plain_command(name)(wrapped)
 
     return decorate
 

@@ -1,0 +1,43 @@
+"""Finds the database that each question is about."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from zasql.core.errors import InputError
+from zasql.evaluation.cases import Case
+
+_PLACEHOLDER = "{db_id}"
+_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".duckdb", ".ddb")
+# A question file must not be able to point at another folder or server.
+_PLAIN_NAME = re.compile(r"\w[\w .$-]*")
+
+
+def group_by_database(cases: Sequence[Case], databases: str) -> dict[str, list[int]]:
+    """Each database's location, with the positions of its cases.
+
+    `databases` is a folder, a location that contains `{db_id}`, or the one database of all cases.
+    """
+    if _PLACEHOLDER not in databases and (databases == "demo" or not Path(databases).is_dir()):
+        return {databases: list(range(len(cases)))}
+    positions: dict[str, list[int]] = {}
+    for position, case in enumerate(cases):
+        positions.setdefault(case.db_id, []).append(position)
+    return {_locate(cases[group[0]], databases): group for group in positions.values()}
+
+
+def _locate(case: Case, databases: str) -> str:
+    name = case.db_id
+    if not name:
+        raise InputError(f"{case.place}: there is no db_id; add one, or name a single database.")
+    if not _PLAIN_NAME.fullmatch(name):
+        raise InputError(f"{case.place}: db_id {name!r} is not the name of a database.")
+    if _PLACEHOLDER in databases:
+        return databases.replace(_PLACEHOLDER, name)
+    for folder in (Path(databases, name), Path(databases)):
+        for suffix in _SUFFIXES:
+            if (path := folder / f"{name}{suffix}").is_file():
+                return str(path)
+    raise InputError(
+        f"{case.place}: {databases} holds neither {name}/{name}.sqlite nor {name}.sqlite."
+    )

@@ -1,0 +1,159 @@
+"""`zasql eval` and `zasql ablate`: measuring on a question set."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from zasql.core.errors import InputError
+from zasql.interfaces.cli.common import command, fail, print_json
+
+if TYPE_CHECKING:
+    from zasql.evaluation.job import Job
+
+_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+_POSITIVE = click.IntRange(min=1)
+_JOB_OPTIONS = (
+    click.argument("question_set", metavar="SET", type=click.Path(path_type=Path)),
+    click.option(
+        "--databases",
+        required=True,
+        metavar="DIR",
+        help="A folder of databases, a URL that contains {db_id}, or one DATABASE.",
+    ),
+    click.option("--every", type=_POSITIVE, default=1, metavar="N", help="Each Nth question only."),
+    click.option("--limit", type=_POSITIVE, metavar="N", help="No more than N questions."),
+    click.option(
+        "--strip-distinct",
+        is_flag=True,
+        help="Score without DISTINCT, as Spider's own scorer does by default.",
+    ),
+    click.option(
+        "--workers",
+        type=click.IntRange(1, 256),
+        metavar="N",
+        help="Questions at a time. Default: 4, or 1 for a model on this machine.",
+    ),
+)
+
+
+def _job_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_JOB_OPTIONS):
+        function = option(function)
+    return function
+
+
+@command("eval")
+@_job_options
+@click.option("--replay", is_flag=True, help="Vote on each row's `candidates`; call no chat model.")
+@click.option("--output", type=_FILE, help="Write what --json prints to this file.")
+@click.option("--report", type=_FILE, help="Write an HTML report to this file.")
+@click.option(
+    "--predictions",
+    type=_FILE,
+    help="Write the queries in Spider's format, or in BIRD's to a .json file.",
+)
+def evaluate(
+    *,
+    replay: bool,
+    output: Path | None,
+    report: Path | None,
+    predictions: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Scores zasql on SET: questions and their SQL, as JSON, JSON Lines or CSV."""
+    from zasql.evaluation.predictions import bird_predictions, spider_predictions
+    from zasql.evaluation.report import html_report
+    from zasql.interfaces.output.scores import print_run
+
+    question_set = options["question_set"]
+    _check_targets([output, report, predictions], [question_set, Path(options["databases"])])
+    with _open_job(replay=replay, **options) as job:
+        if not replay:
+            click.echo(job.estimate(), err=True)
+        run = job.run()
+    if output:
+        _write(output, json.dumps(run.to_json(), indent=1))
+    if report:
+        _write(report, html_report(run, question_set.name))
+    if predictions:
+        bird = predictions.suffix.lower() == ".json"
+        _write(predictions, bird_predictions(run) if bird else spider_predictions(run))
+    if as_json:
+        print_json(run.to_json())
+    else:
+        print_run(run)
+    if not run.score.n:
+        fail(f"No gold query runs. The first: {run.items[0].gold_error}", as_json=False)
+
+
+@command("ablate")
+@_job_options
+def ablate(*, as_json: bool, **options: Any) -> None:
+    """Repeats the ZAS-SQL paper's ablation on SET: six runs, each with one more stage."""
+    from zasql.evaluation.ablation import ablation_steps
+    from zasql.interfaces.output.scores import print_ablation
+
+    steps = ablation_steps()
+    if fixed := sorted(options["settings"].keys() & steps["baseline"].keys()):
+        raise InputError(f"The ablation itself sets {fixed[0]}, so it cannot be given.")
+    runs = {}
+    with _open_job(replay=False, **options) as job:
+        click.echo(job.estimate(list(steps.values())), err=True)
+        for label, settings in steps.items():
+            runs[label] = run = job.run(settings, label)
+            if not run.score.n:
+                raise InputError(f"No gold query runs. The first: {run.items[0].gold_error}")
+            click.echo(f"{label}: {run.score.correct:,} of {run.score.n:,} right", err=True)
+    if as_json:
+        print_json({"steps": [{"step": label, **run.to_json()} for label, run in runs.items()]})
+    else:
+        print_ablation(runs)
+
+
+def _open_job(
+    *,
+    question_set: Path,
+    databases: str,
+    every: int,
+    limit: int | None,
+    strip_distinct: bool,
+    workers: int | None,
+    replay: bool,
+    settings: dict[str, Any],
+) -> "Job":
+    from zasql.evaluation.cases import read_cases
+
+    cases = read_cases(question_set, every=every, limit=limit)
+    # Only now, so that a bad file is reported without the wait for LangGraph.
+    from zasql.evaluation.job import Job
+
+    return Job(
+        cases,
+        databases,
+        settings,
+        replay=replay,
+        keep_distinct=not strip_distinct,
+        workers=workers,
+    )
+
+
+def _check_targets(targets: list[Path | None], inputs: list[Path]) -> None:
+    """A mistyped path must cost neither an hour's run nor an input file."""
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, targets):
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.resolve() in taken:
+            raise InputError(f"Will not write {path}: this command uses it for something else.")
+        taken.add(path.resolve())
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
