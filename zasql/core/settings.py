@@ -60,6 +60,10 @@ class Settings(BaseSettings):
         ("steps", "plan", "ctes"), min_length=1
     )
     """Ways of asking for the query. Samples take them in turn."""
+    may_decline: bool = True
+    """Let the model ask back, state an assumption, or say that the data cannot answer."""
+    infer_joins: bool = True
+    """Infer joins from names and data where no foreign keys are declared."""
     schema_tokens: int = Field(16_000, ge=200)
     """The schema goes into the prompt whole up to this size; past it, the likely tables do."""
     schema_tools: bool = True
@@ -72,12 +76,16 @@ class Settings(BaseSettings):
     """A Hugging Face repository or folder with an ONNX sentence embedder, or `none`."""
     checks: bool = True
     """Test each query against the data for known faults."""
-    mend: bool = True
-    """Mend a query that does not run, where the catalog allows only one reading."""
+    mend: bool = False
+    """Mend wrong aliases and missing or needless joins from the keys. On for small models."""
 
     # The vote
     stop_rule: Literal["adaptive", "threshold"] = "adaptive"
     """When to stop sampling: at a lead that grows with dissent, or at `threshold` votes."""
+    lead: int = Field(2, ge=1)
+    """Agreeing samples that end an undisputed vote under the adaptive rule."""
+    batch: int = Field(1, ge=1)
+    """The fewest samples to request at once."""
     threshold: int = Field(6, ge=1)
     """Votes that end the vote under the threshold rule."""
     max_samples: int = Field(20, ge=1, le=200)
@@ -108,6 +116,8 @@ class Settings(BaseSettings):
     # The database
     query_seconds: float = Field(30, gt=0)
     """Time limit of one query."""
+    query_megabytes: int = Field(1024, ge=32)
+    """Memory limit of one query on a SQLite or DuckDB file."""
     max_rows: int = Field(1000, ge=1)
     """Rows kept of a result. A longer one is marked as truncated."""
     max_connections: int = Field(4, ge=1)
