@@ -38,6 +38,7 @@ class Budget:
         self.spent = Usage()  # replies from the reply cache included, as first reported
         self._lineage: tuple[Budget, ...] = (self, *(parent._lineage if parent else ()))
         self.paid = 0  # tokens that did not come from the reply cache
+        self.exhausted = False  # it has refused a request
         self._held = 0
         self._released = asyncio.Event()
 
@@ -52,6 +53,7 @@ class Budget:
         """Sets aside the most that a request can cost, while it is in flight."""
         while full := next((b for b in self._lineage if b.paid + b._held + tokens > b.limit), None):
             if not full._held:
+                full.exhausted = True
                 raise BudgetError(full.setting, full.limit)
             # Requests mostly cost less than was held for them, so there may yet be room.
             await full._released.wait()

@@ -151,6 +151,8 @@ class Job:
             if self._model_errors >= _MODEL_ERRORS_IN_A_ROW:
                 raise
             answer, status = Answer("failed", message=str(error)), "model_error"
+        if self._budget.exhausted:  # an answer cut short by it says nothing about zasql
+            raise BudgetError(self._budget.setting, self._budget.limit)
         if case.golds:
             sql = answer.sql if answer.status == "answered" else None
             verdict = await asyncio.to_thread(sitting.scorer.judge, sql, case.golds)
