@@ -65,6 +65,11 @@ class Job:
         for model in self._panel:
             wait_for(model.close())
 
+    @property
+    def locations(self) -> list[str]:
+        """The databases that the questions are about."""
+        return list(self._groups)
+
     def estimate(self, variants: Sequence[Mapping[str, Any]] = ({},)) -> str:
         """A sentence on the tokens that one run for each group of settings will take."""
         for model in self._panel:

@@ -106,9 +106,8 @@ def _table_records(
     try:
         for row in reader:
             place = f"{file}, line {above + first + 1}"
-            source, first = "".join(lines[first : reader.line_num]), reader.line_num
-            if len(source.splitlines()) > 1 or first == len(lines):
-                _refuse_open_quote(place, source, separator)
+            _refuse_stray_quotes(place, lines[first : reader.line_num], separator)
+            first = reader.line_num
             if not any(cell.strip() for cell in row) or row[: len(header)] == header:
                 continue
             if any(cell.strip() for cell in row[len(header) :]):
@@ -122,10 +121,11 @@ def _table_records(
         raise InputError(f"{file}, line {above + first + 1}: {error}.") from None
 
 
-def _refuse_open_quote(place: str, row: str, separator: str) -> None:
-    """A quote that is never closed would silently swallow the rows after it."""
+def _refuse_stray_quotes(place: str, lines: list[str], separator: str) -> None:
+    """A stray quote would silently change its cell, or swallow the rows after it."""
+    # Spaces go first, since strict reading also refuses a harmless one after a closing quote.
     try:
-        list(csv.reader(io.StringIO(row), delimiter=separator, skipinitialspace=True, strict=True))
+        list(csv.reader((it.replace(" ", "") for it in lines), delimiter=separator, strict=True))
     except csv.Error:
         raise InputError(f"{place}: a cell's double quotes do not pair up.") from None
 

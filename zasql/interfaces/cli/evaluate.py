@@ -70,8 +70,8 @@ def evaluate(
     from zasql.interfaces.output.scores import print_run
 
     question_set = options["question_set"]
-    _check_targets([output, report, predictions], [question_set, Path(options["databases"])])
     with _open_job(replay=replay, **options) as job:
+        _check_targets([output, report, predictions], [question_set, *map(Path, job.locations)])
         if not replay:
             click.echo(job.estimate(), err=True)
         run = job.run()
