@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from zasql.core.errors import InputError
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
+from zasql.models.embedded import EmbeddedEndpoint, is_embedded
 from zasql.models.model import ChatModel
 
 if TYPE_CHECKING:
@@ -44,20 +45,18 @@ def _open(model: ModelChoice, settings: Settings, progress: Progress) -> ChatMod
 
 
 def _named(name: str, settings: Settings, progress: Progress) -> ChatModel:
-    from zasql.models.embedded import is_embedded
-    from zasql.models.served.hosted import HostedEndpoint
-
     if not name:
         raise InputError("The model's name is empty.")
     if is_embedded(name):
         return _embedded(name, settings, progress)
+
+    from zasql.models.served.hosted import HostedEndpoint
+
     endpoint = HostedEndpoint(name, settings.request_seconds)
     return ChatModel(endpoint, settings, origin=endpoint.origin)
 
 
 def _embedded(spec: str | None, settings: Settings, progress: Progress) -> ChatModel:
-    from zasql.models.embedded import EmbeddedEndpoint
-
     endpoint = EmbeddedEndpoint(
         spec,
         prompt_cache=settings.home / "cache" / "prompts",

@@ -30,7 +30,7 @@ class Profile:
 
 
 # Models of under about three billion parameters.
-SMALL = Profile(brief=True, tool_calling=False, prefill=True, reply_tokens=160)
+SMALL = Profile(brief=True, tool_calling=False, prefill=True, local=True, reply_tokens=160)
 
 
 class _Quirk(NamedTuple):

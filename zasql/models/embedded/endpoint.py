@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SMALL_BELOW = 3_000_000_000  # parameters
-_CAPABLE = Profile(tool_calling=False, prefill=True, reply_tokens=1024)
+_CAPABLE = Profile(tool_calling=False, prefill=True, local=True, reply_tokens=1024)
 
 
 class EmbeddedEndpoint:

@@ -35,9 +35,6 @@ _MENTIONS = {
     "chat_template_kwargs": r"chat_template_kwargs|enable_thinking",
 }
 
-# What langchain-openai raises over a reply that is an error, or no chat completion.
-_BAD_BODY = (ValueError, LookupError)
-
 _SHORTEST_SECRET = 8  # Local servers take dummy keys such as "x", which are in every message.
 
 
@@ -56,7 +53,7 @@ class Failure:
         body = body.get("error", body) if isinstance(body, Mapping) else body
         fields = body if isinstance(body, Mapping) else {}
         status = getattr(error, "status_code", None) or fields.get("code")
-        kind = _kind(error, status if isinstance(status, int) else None, str(error))
+        kind = _kind(error, status if isinstance(status, int) else None, f"{error} {body}")
         detail = str(fields.get("message") or _root(error)) or type(error).__name__
         for secret in secrets:
             if len(secret) >= _SHORTEST_SECRET:
@@ -98,8 +95,8 @@ def _kind(error: Exception, status: int | None, text: str) -> Kind:
     if status == 404 or _NO_MODEL.search(text):
         return "not_found"
     if status is None:
-        # Without a response, it is the model's own code that objects.
-        return "broken" if hasattr(error, "response") or isinstance(error, _BAD_BODY) else "refused"
+        # A ValueError is a reply that cannot be read. Anything else is the model's own objection.
+        return "broken" if isinstance(error, ValueError) else "refused"
     return "broken" if status in (408, 409) or status >= 500 else "refused"
 
 

@@ -34,7 +34,8 @@ class HostedEndpoint(LangChainEndpoint):
             raise ModelError("OPENAI_BASE_URL must be an address like http://localhost:11434/v1.")
         if not self._key and self._url.startswith(_OPENAI):
             raise ModelError(
-                f"{self.name} needs a key: set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server."
+                f"{self.name} needs a key: set OPENAI_API_KEY. "
+                "For a server of your own, set OPENAI_BASE_URL."
             )
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError("OPENAI_API_KEY holds a character that no key has; copy it again.")
@@ -47,9 +48,10 @@ class HostedEndpoint(LangChainEndpoint):
 
     def _open(self) -> "ChatOpenAI":
         import openai
-        from langchain_openai import ChatOpenAI
 
-        return ChatOpenAI(
+        from zasql.models.served.client import TolerantChatOpenAI
+
+        return TolerantChatOpenAI(
             model=self.name,
             base_url=self._url,
             api_key=SecretStr(self._key or "none"),  # The client wants one; local servers do not.

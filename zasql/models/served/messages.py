@@ -15,6 +15,7 @@ from langchain_core.messages import (
 from zasql.core.usage import Usage
 from zasql.models.chat import Message, Reply, ToolCall
 
+_MALFORMED = "malformed_arguments"
 _END_REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 _OUT_OF_TOKENS = ("length", "max_tokens")
 
@@ -29,14 +30,14 @@ def to_langchain(message: Message) -> BaseMessage:
             return ToolMessage(message.content, tool_call_id=message.tool_call_id)
         case "assistant":
             calls = [
-                {"id": call.id, "name": call.name, "args": _as_object(call.arguments)}
+                {"id": call.id, "name": call.name, "args": as_object(call.arguments)}
                 for call in message.tool_calls
             ]
             return AIMessage(message.content, tool_calls=calls)
 
 
 def to_reply(message: AIMessage) -> Reply:
-    calls = [(call, json.dumps(call["args"], ensure_ascii=False)) for call in message.tool_calls]
+    calls = [(call, _as_written(call["args"])) for call in message.tool_calls]
     malformed = [(call, call["args"] or "") for call in message.invalid_tool_calls]
     return Reply(
         text=str(message.text),
@@ -59,13 +60,19 @@ def shows_thinking(message: AIMessage) -> bool:
     return said_nothing or "<think>" in message.text or bool(details and details.get("reasoning"))
 
 
-def _as_object(arguments: str) -> dict[str, Any]:
-    # Servers refuse a whole conversation over one earlier call that is not a JSON object.
+def as_object(arguments: str) -> dict[str, Any]:
+    """A call's arguments, wrapped if malformed: servers and LangChain take only an object."""
     try:
         parsed = json.loads(arguments)
     except ValueError:
         parsed = None
-    return parsed if isinstance(parsed, dict) else {"malformed_arguments": arguments}
+    return parsed if isinstance(parsed, dict) else {_MALFORMED: arguments}
+
+
+def _as_written(arguments: dict[str, Any]) -> str:
+    if arguments.keys() == {_MALFORMED}:
+        return str(arguments[_MALFORMED])
+    return json.dumps(arguments, ensure_ascii=False)
 
 
 def _usage(message: AIMessage) -> Usage:

@@ -1,0 +1,25 @@
+"""langchain-openai's client. Importing this module takes most of a second."""
+
+import json
+from typing import Any
+
+from langchain_core.outputs import ChatResult
+from langchain_openai import ChatOpenAI
+
+from zasql.models.served.messages import as_object
+
+
+class TolerantChatOpenAI(ChatOpenAI):
+    """ChatOpenAI loses a whole reply over tool arguments that are JSON but not an object."""
+
+    def _create_chat_result(
+        self, response: Any, generation_info: dict[str, Any] | None = None
+    ) -> ChatResult:
+        choices = getattr(response, "choices", None)
+        if not (choices and choices[0].message):
+            raise ValueError(getattr(response, "error", None) or "it is not a chat completion")
+        for call in choices[0].message.tool_calls or ():
+            written = call.function.arguments or "{}"
+            text = written if isinstance(written, str) else json.dumps(written)
+            call.function.arguments = json.dumps(as_object(text))
+        return super()._create_chat_result(response, generation_info)
