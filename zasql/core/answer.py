@@ -50,9 +50,10 @@ class Answer:
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
     id: str = field(default_factory=lambda: uuid4().hex)
+    prompt: str = field(default="", repr=False)  # of the first sample, in the last vote
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field, ready for `json.dumps`. Cells that JSON has no type for become text."""
+        """All but the prompt, ready for `json.dumps`. Cells with no JSON type become text."""
         return _fields(self)
 
     def to_dataframe(self) -> "pandas.DataFrame":
@@ -61,7 +62,7 @@ class Answer:
 
 
 def _fields(record: Any) -> dict[str, Any]:
-    return {item.name: _plain(getattr(record, item.name)) for item in fields(record)}
+    return {item.name: _plain(getattr(record, item.name)) for item in fields(record) if item.repr}
 
 
 def _plain(value: object) -> Any:

@@ -90,3 +90,6 @@ class ValueSample:
 
     values: tuple[str | int | float, ...]
     complete: bool  # the column holds no other value, NULL aside
+
+    def first(self, count: int) -> "ValueSample":
+        return ValueSample(self.values[:count], self.complete and len(self.values) <= count)

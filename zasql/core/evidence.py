@@ -7,15 +7,6 @@ from zasql.core.catalog import ColumnRef
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: str
-    message: str  # for the user; may quote stored values
-    advice: str = ""  # for the Generator; never quotes a stored value
-    # A suspect query is sent back and ranks below a clean one. Other findings are only shown.
-    suspect: bool = True
-
-
-@dataclass(frozen=True)
 class ValueMatch:
     """A stored value that some text may stand for."""
 
@@ -32,3 +23,14 @@ class Substitution:
     asked: str
     stored: str
     column: ColumnRef
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    message: str  # for the user; may quote stored values
+    advice: str = ""  # for the Generator; never quotes a stored value
+    # A suspect query is sent back and ranks below a clean one. Other findings are only shown.
+    suspect: bool = True
+    # Replacements that the Generator may take or leave.
+    offers: tuple[Substitution, ...] = ()

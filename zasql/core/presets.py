@@ -6,7 +6,10 @@ _NOTHING_BEYOND_THE_PAPER: dict[str, Any] = {
     "match_values": False,
     "checks": False,
     "mend": False,
+    "may_decline": False,
+    "infer_joins": False,
     "schema_tools": False,
+    "batch": 1,
     "max_repairs": 0,
     "stop_rule": "threshold",
 }

@@ -30,7 +30,25 @@ class Profile:
 
 
 # Models of under about three billion parameters.
-SMALL = Profile(brief=True, tool_calling=False, prefill=True, local=True, reply_tokens=160)
+SMALL = Profile(
+    brief=True,
+    tool_calling=False,
+    prefill=True,
+    local=True,
+    reply_tokens=160,
+    defaults={
+        "descriptions": False,
+        "sample_values": 2,
+        "rules": False,
+        "strategies": ("direct",),
+        "schema_tokens": 3000,
+        "batch": 4,
+        "lead": 3,
+        "max_samples": 8,
+        "max_failed_samples": 8,
+        "max_repairs": 1,
+    },
+)
 
 
 class _Quirk(NamedTuple):

@@ -2,8 +2,10 @@
 
 import click
 
+from zasql.interfaces.cli.ask import ask, check
 from zasql.interfaces.cli.compare import compare
 from zasql.interfaces.cli.evaluate import ablate, evaluate
+from zasql.interfaces.cli.prepare import prepare
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -15,6 +17,9 @@ def main() -> None:
     """
 
 
+main.add_command(ask)
+main.add_command(prepare)
+main.add_command(check)
 main.add_command(evaluate)
 main.add_command(ablate)
 main.add_command(compare)

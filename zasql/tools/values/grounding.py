@@ -109,7 +109,7 @@ class Grounder:
         self._index.indexer.catch_up(_WAIT_SECONDS)
         hits = self._search.by_spelling(text, column)
         offered = offers(text, hits, column, self._index)
-        if not offered and not is_a_known_member(hits, column, self._index):
+        if not offered and not is_a_known_member(text, hits, column, self._index):
             hits = self._search.with_meaning(hits, text, column)
             offered = offers(text, hits, column, self._index)
         nearest = [hit for hit in hits if hit.level == "column"]
@@ -188,6 +188,7 @@ class Grounder:
             f"{asked}: no such value" + (f"; nearest are {nearest}." if nearest else "."),
             f"No row has {asked}. Keep the filter unless the question means another value or column.",
             suspect=bool(evidence.offered),
+            offers=tuple(Substitution(comparison.text, *hit.entry) for hit in evidence.offered),
         )
 
     def _quoted(self, text: str) -> str:

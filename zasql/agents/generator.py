@@ -1,0 +1,104 @@
+"""The Generator: builds prompts as rules + S+ + question + strategy, and samples them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from zasql.agents.replies import read_reply
+from zasql.core.candidate import Draft, Setback
+from zasql.core.catalog import Dialect
+from zasql.core.notes import SchemaView
+from zasql.core.question import Question
+from zasql.core.settings import Settings, Strategy
+from zasql.core.usage import Budget
+from zasql.models.chat import Message, Request
+from zasql.models.model import ChatModel
+from zasql.prompts.library import core_rules, render, strategy_text
+from zasql.prompts.schema import value_text
+from zasql.tools.dates import describe_calendar, periods_in, today
+
+_ENGINES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One way of asking one model."""
+
+    source: str  # as an answer names it
+    seat: int  # the model's place in the panel
+    prefix: str
+    request: str
+
+    def __str__(self) -> str:
+        return f"{self.prefix}\n\n{self.request}"
+
+
+class Generator:
+    def __init__(self, panel: Sequence[ChatModel], dialect: Dialect, settings: Settings):
+        self._panel = panel
+        self._dialect = dialect
+        self._settings = settings
+
+    def write_prompts(
+        self, question: Question, view: SchemaView, setbacks: Sequence[Setback]
+    ) -> list[Prompt]:
+        """Every strategy for every model, ordered so that neighbours differ in both."""
+        strategies, seats = self._settings.strategies, range(len(self._panel))
+        return [
+            self._prompt(
+                strategies[(turn + seat) % len(strategies)], seat, question, view, setbacks
+            )
+            for turn in range(len(strategies))
+            for seat in seats
+        ]
+
+    async def draft(self, prompts: Sequence[Prompt], budget: Budget, number: int) -> Draft:
+        """Sample number `number`. Samples take the prompts in turn."""
+        prompt = prompts[number % len(prompts)]
+        model = self._panel[prompt.seat]
+        # A small model's best guess is its greedy one, and it keeps to SQL once started on it.
+        greedy = model.profile.brief and number == 0 and self._settings.stop_rule == "adaptive"
+        started = model.profile.brief and model.profile.prefill
+        request = Request(
+            (Message("system", prompt.prefix), Message("user", prompt.request)),
+            temperature=0.0 if greedy else self._settings.temperature,
+            max_tokens=model.profile.reply_tokens,
+            stop=("```", ";\n") if started else (),
+            reply_start="```sql\nSELECT" if started else "",
+            sample=number,
+        )
+        reply = await model.reply(request, budget)
+        # What a cut-off reply holds is a first try or half a query, and either might run.
+        draft = Draft() if reply.cut_off else read_reply(reply.text, self._dialect)
+        return replace(draft, source=prompt.source)
+
+    def _prompt(
+        self,
+        strategy: Strategy,
+        seat: int,
+        question: Question,
+        view: SchemaView,
+        setbacks: Sequence[Setback],
+    ) -> Prompt:
+        model, settings = self._panel[seat], self._settings
+        brief = model.profile.brief
+        style = ".brief" if brief else ""
+        prefix = render(
+            f"prefix{style}",
+            engine=_ENGINES[self._dialect],
+            rules=core_rules(self._dialect, brief=brief) if settings.rules else (),
+            may_decline=settings.may_decline,
+            schema=view.shared,
+        )
+        request = render(
+            f"question{style}",
+            view=view,
+            mentions=[value_text(it.column, it.value, self._dialect) for it in view.mentions],
+            today=today(settings),
+            calendar=describe_calendar(settings),
+            periods=periods_in(question.text, settings),
+            question=question,
+            setbacks=setbacks,
+            strategy=strategy_text(strategy, brief=brief),
+        )
+        source = f"{strategy} ({model.name})" if len(self._panel) > 1 else strategy
+        return Prompt(source, seat, prefix, request)

@@ -1,0 +1,122 @@
+"""Finds the final query in a model's reply, whatever it is wrapped in."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from zasql.core.candidate import Decline, DeclineStatus, Draft
+from zasql.core.catalog import Dialect
+from zasql.core.errors import QueryError
+from zasql.database.query import MAX_SQL_CHARACTERS, parse_statement
+
+# These patterns only propose where prose ends and SQL begins; the parser decides.
+_FENCE = re.compile(
+    r"^[^`\n]*?(`{3,}|~{3,})(?:[\w+-]*[ \t\r]*\n|(?:sql\w*)?[ \t]*)(.*?)(?:\1[ \t\r]*$|\Z)",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+_START = re.compile(
+    r"\bSELECT\b"
+    r"|\bWITH\s+(?:RECURSIVE\s+)?[^\s(]+\s*(?:\([^()]*\)\s*)?\bAS\s*(?:NOT )?(?:MATERIALIZED\s*)?\("
+    r"|^(?-i:INSERT|UPDATE|DELETE|DROP|CREATE|ALTER|TRUNCATE|REPLACE|PRAGMA|ATTACH|COPY|SET)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CLAUSE = (
+    r"(?i:select|from|where|join|left|right|inner|full|cross|on|and|or|group|order|having|window"
+    r"|qualify|limit|offset|fetch|union|except|intersect)\b"
+)
+_END = re.compile(
+    rf"""; | \.(?=\s|\Z) | `(?=\.?\s*(?:\n|\Z)) | </sql>
+    | \n[ \t]*\n(?=(?!{_CLAUSE}|\w+\s+(?i:as)\s*\()[^\s(),/-])  # a new paragraph
+    | \n(?=(?!{_CLAUSE})[A-Z][a-z]*\b[^\n]*[.:!?][ \t]*(?:\n|\Z))  # a sentence
+    | \Z""",
+    re.VERBOSE,
+)
+_NOTE = re.compile(
+    r"^[\W\d]*(ASSUMPTION|CLARIFY|UNANSWERABLE)[*`]*:[*` ]*(.*?)[*` \r]*$", re.MULTILINE
+)
+_DECLINES: dict[str, DeclineStatus] = {
+    "CLARIFY": "needs_clarification",
+    "UNANSWERABLE": "unanswerable",
+}
+_NOTE_CHARACTERS = 500
+# Bounds the work on a reply that is mostly noise.
+_MOST_TRIES = 50
+
+
+def read_reply(text: str, dialect: Dialect) -> Draft:
+    # Some servers drop the opening tag. What follows one that never closes is still thought.
+    text = text.rpartition("</think>")[2].partition("<think>")[0][-2 * MAX_SQL_CHARACTERS :]
+    notes = {match[1]: match for match in _NOTE.finditer(text) if match[2]}
+    fences = list(_FENCE.finditer(text))
+    for label, status in _DECLINES.items():
+        if label in notes and all(fence.start() < notes[label].start() for fence in fences):
+            return Draft(decline=Decline(status, notes[label][2][:_NOTE_CHARACTERS]))
+    queries = [sql for fence in fences if (sql := _in_block(fence[2]))]
+    sql = queries[-1] if queries else _in_json(text) or _in_prose(text, dialect)
+    assumption = notes["ASSUMPTION"][2][:_NOTE_CHARACTERS] if "ASSUMPTION" in notes else ""
+    return Draft(tidy(sql), assumption=assumption)
+
+
+def tidy(sql: str) -> str:
+    return sql.strip().rstrip("; \t\r\n")
+
+
+def _in_block(block: str) -> str:
+    """A fenced block is taken whole, so that no clause or second statement is lost unseen."""
+    block = block.strip()
+    if block.startswith("{"):
+        return _in_json(block)
+    return block if _START.search(block) else ""
+
+
+def _in_json(text: str) -> str:
+    start = text.find("{")
+    if start < 0 or _START.search(text, 0, start):
+        return ""
+    try:
+        document, _ = json.JSONDecoder(strict=False).raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return ""
+    found = [(key, it) for key, it in _strings(document, "") if _START.match(it.strip())]
+    named = [it for it in found if "sql" in it[0].lower() or "query" in it[0].lower()]
+    return (named or found)[-1][1] if found else ""
+
+
+def _strings(document: Any, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(document, str):
+        yield key, document
+    elif isinstance(document, dict):
+        for name, value in document.items():
+            yield from _strings(value, name)
+    elif isinstance(document, list):
+        for value in document:
+            yield from _strings(value, key)
+
+
+def _in_prose(text: str, dialect: Dialect) -> str:
+    """The last query. One in capitals outranks a sentence that happens to parse."""
+    found: list[tuple[bool, str]] = []
+    position = 0
+    for _ in range(_MOST_TRIES):
+        if (start := _START.search(text, position)) is None:
+            break
+        ends = [end.start() for end in _END.finditer(text, start.end())][:_MOST_TRIES]
+        spans = [text[start.start() : end] for end in ends]
+        whole = next((it for it in spans if _parses(it, dialect)), None)
+        capitals = start[0][:3].isupper()
+        opens_line = not text[: start.start()].rpartition("\n")[2].strip(" \t`")
+        # A broken query is kept whole, to fail: a subquery of it might run and mislead.
+        broken = opens_line or (capitals and text[: start.start()].rstrip().endswith(":"))
+        if sql := whole or (spans[0] if broken else ""):
+            found.append((capitals, sql))
+        position = start.start() + max(len(sql), len(start[0]))
+    return max(reversed(found), key=lambda it: it[0])[1] if found else ""
+
+
+def _parses(sql: str, dialect: Dialect) -> bool:
+    try:
+        parse_statement(sql, dialect)
+    except QueryError:
+        return False
+    return True

@@ -1,0 +1,121 @@
+"""The Schema agent: hands over S+, whole while it fits, and otherwise the tables that matter."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from zasql.agents.describer import Describer
+from zasql.agents.tool_loop import use_tools
+from zasql.core.candidate import Setback
+from zasql.core.catalog import Catalog, Table
+from zasql.core.errors import DatabaseError
+from zasql.core.evidence import ValueMatch
+from zasql.core.notes import SchemaView
+from zasql.core.question import Question
+from zasql.core.settings import Settings
+from zasql.core.usage import Budget, estimate_tokens
+from zasql.models.model import ChatModel
+from zasql.prompts.library import render
+from zasql.prompts.schema import table_name, table_outline
+from zasql.tools.schema import AugmentedSchema
+from zasql.tools.schema_explorer import SchemaExplorer
+from zasql.tools.values import ValueMatcher
+
+_LIKELY_TABLES = 20
+# The share of a wide schema's budget that goes to the names of all its tables.
+_NAMES_SHARE = 0.25
+# No column takes less, so most wide schemas are known as such without a look at their data.
+_LEAST_TOKENS_A_COLUMN = 4
+
+
+class SchemaAgent:
+    def __init__(
+        self,
+        schema: AugmentedSchema,
+        describer: Describer,
+        values: ValueMatcher,
+        model: ChatModel,
+        settings: Settings,
+    ):
+        self._schema = schema
+        self._describer = describer
+        self._values = values if settings.match_values and not settings.schema_only else None
+        self._model = model
+        self._settings = settings
+
+    async def gather(
+        self,
+        question: Question,
+        budget: Budget,
+        setbacks: Sequence[Setback] = (),
+        tried: Iterable[str] = (),
+    ) -> SchemaView:
+        """On a second visit, `tried` names the tables that the failed queries reached for."""
+        catalog = await asyncio.to_thread(self._schema.catalog)
+        if not catalog.tables:
+            raise DatabaseError("The database has no table that this role and these settings show.")
+        text = f"{question.text} {question.evidence}".strip()
+        mentions: tuple[ValueMatch, ...] = ()
+        if self._values:
+            mentions = tuple(await asyncio.to_thread(self._values.mentioned_in, text))
+        if await self._fits_whole(catalog):
+            return SchemaView("\n\n".join(await self._described(catalog.tables)), "", mentions)
+
+        search = " ".join([text, *(problem for it in setbacks for problem in it.problems)])
+        seeds = [mention.column.table for mention in mentions]
+        likely = await asyncio.to_thread(self._schema.rank, search, _LIKELY_TABLES, seeds)
+        reached = [table for name in sorted(tried) if (table := catalog.table(name))]
+        chosen = await self._fitting([*reached, *likely] or catalog.tables[:_LIKELY_TABLES])
+        if found := await self._explore(question, chosen, setbacks, budget):
+            chosen = await self._fitting([*found, *chosen])
+        names = await asyncio.to_thread(self._names, catalog)
+        return SchemaView(names, "\n\n".join(await self._described(chosen)), mentions)
+
+    async def _fits_whole(self, catalog: Catalog) -> bool:
+        limit = self._settings.schema_tokens
+        if sum(len(table.columns) for table in catalog.tables) * _LEAST_TOKENS_A_COLUMN > limit:
+            return False
+        return _count_fitting(await self._texts(catalog.tables), limit) == len(catalog.tables)
+
+    async def _fitting(self, tables: Sequence[Table]) -> list[Table]:
+        """As many of the first tables as fit beside the names, and at least one."""
+        distinct = list(dict.fromkeys(tables))
+        room = self._settings.schema_tokens * (1 - _NAMES_SHARE)
+        return distinct[: max(1, _count_fitting(await self._texts(distinct), room))]
+
+    async def _described(self, tables: Sequence[Table]) -> list[str]:
+        if self._settings.descriptions:
+            await self._describer.catch_up(tables)
+        return await self._texts(tables)
+
+    async def _texts(self, tables: Sequence[Table]) -> list[str]:
+        described = self._settings.descriptions
+        # A local model would reread the whole prefix each time one more description arrived.
+        if described and self._model.profile.local:
+            described = not await self._describer.undescribed(tables)
+        return await asyncio.to_thread(self._schema.texts, tables, described=described)
+
+    def _names(self, catalog: Catalog) -> str:
+        names = [f"{table_name(table, catalog.dialect)}, " for table in catalog.tables]
+        shown = _count_fitting(names, self._settings.schema_tokens * _NAMES_SHARE)
+        rest = f" and {len(names) - shown:,} more" if shown < len(names) else ""
+        return f"-- Tables: {''.join(names[:shown]).removesuffix(', ')}{rest}"
+
+    async def _explore(
+        self, question: Question, chosen: list[Table], setbacks: Sequence[Setback], budget: Budget
+    ) -> list[Table]:
+        """The tables that the model looks up because the likely ones are not enough."""
+        if not (self._settings.schema_tools and self._model.profile.tool_calling):
+            return []
+        explorer = SchemaExplorer(
+            self._schema, self._values, show_values=not self._settings.schema_only
+        )
+        outlines = [table_outline(table) for table in chosen]
+        prompt = render("explore", chosen=outlines, question=question, setbacks=setbacks)
+        await use_tools(self._model, prompt, explorer.tools, budget)
+        return explorer.described
+
+
+def _count_fitting(texts: Iterable[str], tokens: float) -> int:
+    return bisect_right(list(accumulate(map(estimate_tokens, texts))), tokens)

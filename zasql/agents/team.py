@@ -1,0 +1,38 @@
+"""The agents that answer questions about one database."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zasql.agents.describer import Describer
+from zasql.agents.generator import Generator
+from zasql.agents.schema import SchemaAgent
+from zasql.core.progress import Progress
+from zasql.core.settings import Settings
+from zasql.database.database import Database
+from zasql.models.model import ChatModel
+from zasql.tools.examine import Examiner
+from zasql.tools.schema import AugmentedSchema
+from zasql.tools.values import ValueMatcher
+
+
+class Team:
+    """The panel must have started. Its first model leads: that one's profile sets defaults."""
+
+    def __init__(
+        self,
+        database: Database,
+        workspace: Path,
+        values: ValueMatcher,
+        panel: Sequence[ChatModel],
+        settings: Settings,
+        progress: Progress,
+    ):
+        leader = panel[0]
+        self.settings = settings = settings.with_defaults(leader.profile.defaults)
+        self.model_names = ", ".join(model.name for model in panel)
+        self.runs_locally = any(model.profile.local for model in panel)
+        self.schema = AugmentedSchema(database, workspace, settings, brief=leader.profile.brief)
+        self.describer = Describer(self.schema, leader, settings, progress)
+        self.schema_agent = SchemaAgent(self.schema, self.describer, values, leader, settings)
+        self.generator = Generator(panel, database.dialect, settings)
+        self.examiner = Examiner(database, values, settings)

@@ -1,0 +1,177 @@
+"""`connect`: assembles a database, its workspace, the models and the graph."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from zasql.agents.replies import tidy
+from zasql.agents.team import Team
+from zasql.agents.verifier import SampleSource, Verifier
+from zasql.core.answer import Answer
+from zasql.core.candidate import Draft
+from zasql.core.loop import on_shared_loop, wait_for
+from zasql.core.progress import Progress
+from zasql.core.question import Question
+from zasql.core.settings import Settings
+from zasql.core.usage import Budget, Usage
+from zasql.database.database import Database
+from zasql.database.demo import DEMO_TODAY, demo_database
+from zasql.memory.workspace import open_workspace
+from zasql.models.model import ChatModel
+from zasql.models.panel import ModelChoice, open_panel
+from zasql.tools.examine import Examiner
+from zasql.tools.values import ValueMatcher
+
+if TYPE_CHECKING:
+    from langgraph.pregel import Pregel
+
+
+def connect(
+    database: str | Path,
+    model: "ModelChoice | Sequence[ModelChoice] | None" = None,
+    *,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> "Connection":
+    """Opens a file path, a SQLAlchemy URL or "demo", read-only.
+
+    `model` is a name, a LangChain chat model, or a list of them. With none named here or in the
+    settings, the embedded one runs. Other arguments are `Settings`.
+    """
+    chosen = Settings.load(**settings)
+    if database == "demo":
+        database = demo_database(chosen.home)
+        chosen = chosen.with_defaults({"today": DEMO_TODAY})
+    if model is None:
+        model = chosen.model
+    models = list(model) if isinstance(model, list | tuple) else [model]
+    return Connection(Database(database, chosen), models, chosen, progress or Progress())
+
+
+@dataclass(frozen=True)
+class Preparation:
+    tables: int
+    described: int  # tables that needed a description this time
+    usage: Usage
+
+
+class Connection:
+    """Safe to share between threads and event loops."""
+
+    def __init__(
+        self, database: Database, models: Sequence[Any], settings: Settings, progress: Progress
+    ):
+        self.database = database
+        self.settings = settings
+        self._progress = progress
+        self._workspace = open_workspace(settings.home, database)
+        self.values = ValueMatcher(database, self._workspace, settings, progress)
+        self._models = models
+        self._panel: tuple[ChatModel, ...] = ()
+        self._team: Team | None = None
+        self._assembling = asyncio.Lock()
+
+    def ask(self, question: str, evidence: str = "") -> Answer:
+        """`evidence` is what the asker knows and the schema does not say."""
+        return wait_for(self.aask(question, evidence))
+
+    async def aask(
+        self, question: str, evidence: str = "", *, budget: Budget | None = None
+    ) -> Answer:
+        """`budget` is that of a bulk job, charged as well as the question's own."""
+        Question(question, evidence)  # refused before any model is downloaded
+        graph, team = await asyncio.gather(asyncio.to_thread(_ask_graph), self.team())
+
+        from zasql.graph.state import Run
+
+        run = Run(team, budget)
+        await graph.ainvoke({"messages": [("user", question)], "evidence": evidence}, context=run)
+        assert run.answer is not None
+        return run.answer
+
+    def vote(self, candidates: Sequence[str], question: str = "") -> Answer:
+        """Votes among given queries, taken in order as if they were samples. No chat model runs."""
+        return wait_for(self.avote(candidates, question))
+
+    async def avote(self, candidates: Sequence[str], question: str = "") -> Answer:
+        async def draw(number: int) -> Draft:
+            return Draft(tidy(candidates[number]))
+
+        started = time.monotonic()
+        verifier = Verifier(self._examiner, self.settings)
+        verdict = await verifier.vote(SampleSource(draw, len(candidates)))
+        return replace(verdict.answer(), question=question, seconds=time.monotonic() - started)
+
+    def check(self, sql: str) -> Answer:
+        """Guards, grounds, runs and checks one query. No chat model runs."""
+        return self.vote([sql])
+
+    def prepare(self) -> Preparation:
+        """Builds or refreshes S+ and the value index. It resumes where it was stopped."""
+        return wait_for(self.aprepare())
+
+    async def aprepare(self, *, budget: Budget | None = None) -> Preparation:
+        team = await self.team()
+        budget = budget or Budget(self.settings.job_tokens, "job_tokens")
+        before = budget.spent
+        await asyncio.to_thread(team.schema.refresh, self._progress)
+        if team.settings.match_values:
+            await asyncio.to_thread(self.values.prepare)
+        described = await team.describer.describe_all(budget) if team.settings.descriptions else 0
+        catalog = await asyncio.to_thread(self.database.catalog)
+        return Preparation(len(catalog.tables), described, budget.spent - before)
+
+    async def team(self) -> Team:
+        """The agents. The first call starts the models, which may mean a download."""
+        return self._team or await on_shared_loop(self._assemble())
+
+    def close(self) -> None:
+        if self._team:
+            self._team.describer.close()
+        self.values.close()
+        self.database.close()
+        for given, model in zip(self._models or [None], self._panel, strict=False):
+            if model is not given:  # one that was passed in open is its owner's to close
+                wait_for(model.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        return Examiner(self.database, self.values, self.settings)
+
+    async def _assemble(self) -> Team:
+        async with self._assembling:
+            if self._team is None:
+                parts = (self._models, self.settings, self._progress)
+                self._panel = self._panel or await asyncio.to_thread(open_panel, *parts)
+                await asyncio.gather(*(model.start() for model in self._panel))
+                self._team = Team(
+                    self.database,
+                    self._workspace,
+                    self.values,
+                    self._panel,
+                    self.settings,
+                    self._progress,
+                )
+            return self._team
+
+
+@cache
+def _ask_graph() -> "Pregel[Any, Any, Any, Any]":
+    # Importing LangGraph takes half a second, which `check` and `vote` should not pay.
+    from zasql.graph.ask import build_ask_graph
+    from zasql.graph.state import Run
+
+    async def given(run: Run) -> Run:
+        return run
+
+    return build_ask_graph(Run, given, lambda answer: answer.sql or answer.message)
