@@ -15,8 +15,7 @@ _DAY = timedelta(days=1)
 _DAYS_IN = {"day": 1, "week": 7}
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _STEP = {"last": -1, "past": -1, "previous": -1, "prior": -1, "this": 0, "current": 0, "next": 1}
-_NUMBERS = ("one", "two", "three", "four", "five", "six")
-_NUMBERS += ("seven", "eight", "nine", "ten", "eleven", "twelve")
+_NUMBERS = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _ORDINALS = ("first", "second", "third", "fourth")
 
 
@@ -113,9 +112,9 @@ class _Phrase:
 
     @property
     def count(self) -> int:
-        word = self["count"]
-        if word in _NUMBERS:
-            return _NUMBERS.index(word) + 1
+        word, spelt = self["count"], _NUMBERS.split("|")
+        if word in spelt:
+            return spelt.index(word) + 1
         return int(word) if word.isdigit() else 1
 
     @property
@@ -227,7 +226,7 @@ _YEAR = r"(?:19|20)\d\d"
 _UNIT = "(?:day|week|month|quarter|year)"
 _DURING = "in|over|during|within|for|from|throughout"
 _WHICH = rf"(?P<step>{'|'.join(_STEP)})"
-_COUNT = rf"(?P<count>\d{{1,4}}|a|{'|'.join(_NUMBERS)})"
+_COUNT = rf"(?P<count>\d{{1,4}}|a|{_NUMBERS})"
 _BASIS = r"(?:(?P<basis>fiscal|financial|calendar|full|complete|whole) )?"
 _FISCAL = r"(?:fy ?|(?:fiscal|financial)(?: year)? )"
 

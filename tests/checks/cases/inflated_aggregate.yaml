@@ -25,6 +25,8 @@ suspect:
   joined in a subquery that the outer query filters: >
     SELECT sum(t.spent) FROM (SELECT o.total AS spent, i.quantity FROM orders o JOIN items i ON i.order_id = o.id) t
     WHERE t.quantity > 1
+  handed on by a star: >
+    WITH sold AS (SELECT o.*, i.quantity FROM orders o JOIN items i ON i.order_id = o.id) SELECT sum(total) FROM sold
   chosen by a CASE on the child: >
     SELECT sum(CASE WHEN i.quantity > 1 THEN o.total ELSE 0 END) FROM orders o JOIN items i ON i.order_id = o.id
   two children that multiply each other: >

@@ -10,7 +10,7 @@ from zasql.core.evidence import Finding
 from zasql.core.result import Row
 from zasql.database.words import words
 from zasql.tools.checks.inspection import Inspection, is_known, without
-from zasql.tools.checks.joins import Joins
+from zasql.tools.checks.joins import Joins, expands_rows
 from zasql.tools.checks.trees import group_keys, has_aggregate, is_aggregate, own_columns
 
 _ANY_REPEAT = "MAX(n) > 1"
@@ -75,6 +75,14 @@ class _Aggregate:
         outputs = {item.alias_or_name.lower(): item.unalias() for item in self.joining.selects}
         return [part for c in columns for part in _values_in(outputs.get(c.name.lower(), c))]
 
+    def source_of(self, column: exp.Column) -> str | None:
+        if self.joining is self.select or column.parent_select is self.joining:
+            return self.joins.source_of(column)
+        # The joining SELECT hands the column on with a star.
+        origin = self.inspection.query.origin(column)
+        aliases = [a for a in self.joins.sources if origin and self.joins.name(a) == origin.table]
+        return aliases[0] if len(aliases) == 1 else None
+
     def takes_once(self, sources: list[str]) -> bool:
         """Whether the declared keys alone show that no group repeats a row of these sources."""
         fields = filter(None, map(self.joins.field, group_keys(self.joining)))
@@ -108,8 +116,8 @@ class _Aggregate:
 
 
 def _repeated_rows(aggregate: _Aggregate, columns: list[exp.Column]) -> Iterator[Finding]:
-    owners = set(map(aggregate.joins.source_of, columns))
-    sources = sorted(filter(None, owners))
+    owners = set(map(aggregate.source_of, columns))
+    sources = sorted(owner for owner in owners if owner is not None)
     if None in owners or aggregate.takes_once(sources):
         return
     if counts := aggregate.repeats(sources, _DISTORTED[type(aggregate.call)]):
@@ -134,8 +142,9 @@ def _counted_pairs(aggregate: _Aggregate) -> Iterator[Finding]:
     if any(aggregate.takes_once([alias]) for alias in joins.sources):
         return
     names = [joins.name(alias) for alias in joins.sources]
-    if len(set(names)) < len(names) or len(joins.islands()) > 1:
-        return  # a self-join or a cross join is there to make pairs
+    expands = any(map(expands_rows, joins.clauses))
+    if expands or len(set(names)) < len(names) or len(joins.islands()) > 1:
+        return  # UNNEST, a self-join and a cross join are there to make pairs
     if all(aggregate.repeats([alias], _ANY_REPEAT) for alias in joins.sources):
         shown = aggregate.inspection.shown(aggregate.call)
         yield Finding(
@@ -175,8 +184,10 @@ def _identity(joins: Joins, alias: str, probe: exp.Select) -> list[exp.Expr]:
     if table and table.primary_key:
         return [exp.column(key, name, quoted=True) for key in table.primary_key]
     # Naming the visible columns keeps hidden ones out of the probe.
-    columns = [exp.column(c.name, name, quoted=True) for c in table.columns] if table else []
-    numbered = exp.select(*columns or ["*"], "ROW_NUMBER() OVER () AS zasql_row").from_(node.copy())
+    columns = (
+        [exp.column(c.name, name, quoted=True) for c in table.columns] if table else [exp.Star()]
+    )
+    numbered = exp.select(*columns, "ROW_NUMBER() OVER () AS zasql_row").from_(node.copy())
     for clause in (probe.args["from_"], *probe.args["joins"]):
         if clause.this.alias_or_name.lower() == alias:
             clause.set("this", numbered.subquery(name.copy()))

@@ -13,7 +13,7 @@ def integer_division(inspection: Inspection) -> Iterator[Finding]:
     if inspection.dialect not in ("sqlite", "postgres"):
         return
     for division in inspection.nodes(exp.Div):
-        if _is_fractional(division) or _is_deliberate(inspection, division):
+        if _is_fractional(inspection, division) or _is_deliberate(inspection, division):
             continue
         corrected = division.copy()
         corrected.set("this", exp.paren(division.this) * exp.Literal.number("1.0"))
@@ -26,13 +26,15 @@ def integer_division(inspection: Inspection) -> Iterator[Finding]:
             )
 
 
-def _is_fractional(node: exp.Expr) -> bool:
+def _is_fractional(inspection: Inspection, node: exp.Expr) -> bool:
     if isinstance(node, exp.Div | exp.Mul | exp.Add | exp.Sub):
-        return _is_fractional(node.this) or _is_fractional(node.expression)
+        return _is_fractional(inspection, node.this) or _is_fractional(inspection, node.expression)
     if isinstance(node, exp.Paren | exp.Sum | exp.Nullif):
-        return _is_fractional(node.this)
+        return _is_fractional(inspection, node.this)
     if isinstance(node, exp.Cast):
         return node.is_type(*exp.DataType.REAL_TYPES)
+    if stored := inspection.stored(node):  # SQLite keeps a whole DECIMAL as an integer
+        return stored[1].kind == "number" and inspection.dialect != "sqlite"
     return isinstance(node, exp.Avg) or (node.is_number and not node.is_int)
 
 
@@ -41,6 +43,10 @@ def _is_deliberate(inspection: Inspection, division: exp.Div) -> bool:
     divisor, dividend = division.expression, division.this.unnest()
     if any(remainder.expression == divisor for remainder in inspection.nodes(exp.Mod)):
         return True  # hours and minutes
+    if isinstance(division.parent, exp.Cast) and division.parent.is_type(
+        *exp.DataType.INTEGER_TYPES
+    ):
+        return True
     if not divisor.is_int:
         return False
     if isinstance(dividend, exp.Add | exp.Sub) and dividend.expression.is_int:

@@ -23,6 +23,12 @@ class Link(NamedTuple):
     condition: exp.Expr
 
 
+def expands_rows(join: exp.Join) -> bool:
+    """Whether it joins UNNEST, LATERAL or a table function, which draw on the rows before them."""
+    source = join.this
+    return not isinstance(source, exp.Table | exp.Subquery) or isinstance(source.this, exp.Func)
+
+
 class Joins:
     def __init__(self, query: Query, scope: Scope):
         self._query = query
@@ -44,13 +50,13 @@ class Joins:
         return None
 
     def field(self, node: exp.Expr) -> Field | None:
-        if isinstance(node, exp.Column) and (source := self.source_of(node)):
+        if isinstance(node, exp.Column) and (source := self.source_of(node)) is not None:
             return Field(source, node.name.lower())
         return None
 
     def name(self, alias: str) -> str:
         table = self.tables[alias]
-        return table.id if table else alias
+        return table.id if table else alias or "a subquery"
 
     def node(self, alias: str) -> exp.Expr:
         """The table or subquery in FROM, with its alias."""
@@ -75,7 +81,8 @@ class Joins:
         return [part for whole in wholes for part in conjuncts(whole)]
 
     def sources_in(self, node: exp.Expr) -> frozenset[str]:
-        return frozenset(filter(None, map(self.source_of, node.find_all(exp.Column))))
+        aliases = map(self.source_of, node.find_all(exp.Column))
+        return frozenset(alias for alias in aliases if alias is not None)
 
     @cached_property
     def links(self) -> list[Link]:
@@ -84,10 +91,7 @@ class Joins:
         links = [
             Link(everything, join)
             for join in self.clauses
-            if join.args.get("using")
-            or join.method
-            or not isinstance(join.this, exp.Table | exp.Subquery)
-            or isinstance(join.this.this, exp.Func)
+            if join.args.get("using") or join.method or expands_rows(join)
         ]
         for condition in self.conditions:
             columns = list(condition.find_all(exp.Column))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlglot import TokenType, exp, tokenize
+from sqlglot import TokenType, exp
 
 from zasql.core.evidence import Finding
 from zasql.tools.checks.inspection import Inspection
@@ -43,8 +43,7 @@ def _ignores_repeats(select: exp.Select) -> bool:
 
 def _says_cross_join(inspection: Inspection) -> bool:
     # The tree does not tell a comma from CROSS JOIN in every dialect.
-    tokens = tokenize(inspection.query.text, inspection.dialect)
-    return any(token.token_type is TokenType.CROSS for token in tokens)
+    return any(token.token_type is TokenType.CROSS for token in inspection.query.tokens)
 
 
 def _has_rows(

@@ -2,16 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isclose
 
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
 from zasql.tools.checks.inspection import Inspection
+from zasql.tools.checks.probes import PROBE_ROWS
 from zasql.tools.checks.trees import bounds, group_keys, is_aggregate, selected
 
 _SAMPLED_ROWS = 5_000
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")  # a leading zero marks a code
 _PLACEHOLDERS = 2  # such as '' and 'n/a', which do not make a column any less numeric
+
+
+@dataclass(frozen=True)
+class _TextNumbers:
+    """A text column, and a sample that shows it to hold numbers."""
+
+    column: exp.Expr
+    numbers: list[str]
+    placeholders: list[str]
+
+    def cast(self) -> exp.Expr:
+        number = exp.cast(self.column, "double")
+        if not self.placeholders:
+            return number
+        return exp.case().when(exp.not_(self.column.isin(*self.placeholders)), number)
+
+    @property
+    def sort_well_as_text(self) -> bool:
+        return not self.placeholders and sorted(self.numbers) == sorted(self.numbers, key=float)
 
 
 def numbers_as_text(inspection: Inspection) -> Iterator[Finding]:
@@ -30,10 +52,10 @@ def _sorted(inspection: Inspection) -> Iterator[exp.Expr]:
     for ordered in inspection.nodes(exp.Ordered):
         owner = ordered.parent.parent
         key = selected(owner, ordered.this) if isinstance(owner, exp.Select) else ordered.this
-        if number := _as_number(inspection, key):
+        if (text := _text_numbers(inspection, key)) and not text.sort_well_as_text:
             corrected = ordered.copy()
-            corrected.set("this", number)
-            corrected.set("nulls_first", False)
+            corrected.set("this", text.cast())
+            corrected.set("nulls_first", ordered.args.get("nulls_first") and not text.placeholders)
             if inspection.result_changes(ordered, corrected):
                 yield key
 
@@ -41,14 +63,14 @@ def _sorted(inspection: Inspection) -> Iterator[exp.Expr]:
 def _compared(inspection: Inspection) -> Iterator[exp.Expr]:
     for comparison in inspection.nodes(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between):
         sides = list(bounds(comparison))
+        if any(bound.is_string and not _NUMBER.fullmatch(bound.name) for *_, bound in sides):
+            continue
         for subject in dict.fromkeys(side[0] for side in sides):
-            limits = [(operator, bound) for side, operator, bound in sides if side is subject]
-            if any(bound.is_string and not _NUMBER.fullmatch(bound.name) for _, bound in limits):
-                continue
-            if number := _as_number(inspection, subject):
+            if text := _text_numbers(inspection, subject):
                 parts = (
-                    operator(this=number.copy(), expression=exp.cast(bound, "double"))
-                    for operator, bound in limits
+                    operator(this=text.cast(), expression=exp.cast(bound, "double"))
+                    for side, operator, bound in sides
+                    if side is subject
                 )
                 if inspection.result_changes(comparison, exp.paren(exp.and_(*parts))):
                     yield subject
@@ -57,26 +79,31 @@ def _compared(inspection: Inspection) -> Iterator[exp.Expr]:
 def _extremes(inspection: Inspection) -> Iterator[exp.Expr]:
     for call in inspection.nodes(exp.Min, exp.Max):
         select = call.parent_select
-        if select and is_aggregate(call) and (number := _as_number(inspection, call.this)):
-            as_text = exp.cast(call, "double")
-            probe = inspection.rows_under(select, as_text, type(call)(this=number))
+        if not (select and is_aggregate(call)):
+            continue
+        if (text := _text_numbers(inspection, call.this)) and not text.sort_well_as_text:
+            probe = inspection.rows_under(select, call, type(call)(this=text.cast()))
             groups = inspection.rows(probe.group_by(*group_keys(select))) or ()
-            if any(true is not None and found != true for found, true in groups):
+            if any(true is not None and not _spells(str(found), true) for found, true in groups):
                 yield call.this
 
 
-def _as_number(inspection: Inspection, node: exp.Expr) -> exp.Expr | None:
-    """`node` cast to a number, if it is a text column that holds numbers."""
+def _spells(text: str, number: float) -> bool:
+    return bool(_NUMBER.fullmatch(text)) and isclose(float(text), number)
+
+
+def _text_numbers(inspection: Inspection, node: exp.Expr) -> _TextNumbers | None:
     stored = inspection.stored(node)
     if stored is None or stored[1].kind != "text" or stored[1].enum_labels:
         return None
     values = inspection.stored_values(stored[0])[1].limit(_SAMPLED_ROWS).subquery("sampled")
-    rows = inspection.rows(exp.select("*").distinct().from_(values).limit(200)) or ()
-    texts = [row[0] for row in rows if isinstance(row[0], str)]
-    others = [text for text in texts if not _NUMBER.fullmatch(text)]
-    if len(others) > _PLACEHOLDERS or len(texts) <= 2 * len(others):
+    rows = inspection.rows(exp.select("*").distinct().from_(values).limit(PROBE_ROWS)) or ()
+    if not all(isinstance(value, str) for (value,) in rows):
         return None
-    if any(character.isdigit() for text in others for character in text):
+    numbers = [value for (value,) in rows if _NUMBER.fullmatch(value)]
+    others = [value for (value,) in rows if not _NUMBER.fullmatch(value)]
+    if len(others) > _PLACEHOLDERS or len(others) >= len(numbers):
         return None
-    number = exp.cast(node, "double")
-    return exp.case().when(exp.not_(node.isin(*others)), number) if others else number
+    if any(character.isdigit() for value in others for character in value):
+        return None
+    return _TextNumbers(node, numbers, others)

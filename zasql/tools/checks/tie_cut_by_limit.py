@@ -33,6 +33,8 @@ def tie_cut_by_limit(inspection: Inspection) -> Iterator[Finding]:
 
 def _may_tie(inspection: Inspection, select: exp.Select, keys: list[exp.Expr]) -> bool:
     """Whether rows with the same keys can differ in what is selected."""
+    if any(key.is_int for key in keys):  # a position among the columns of a star
+        return False
     if all(item.unalias() in keys for item in select.selects):
         return False
     joins = inspection.joins(select)

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
-_MIRRORED = {exp.EQ: exp.EQ, exp.GT: exp.LT, exp.GTE: exp.LTE, exp.LT: exp.GT, exp.LTE: exp.GTE}
+_MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
+    exp.EQ: exp.EQ,
+    exp.GT: exp.LT,
+    exp.GTE: exp.LTE,
+    exp.LT: exp.GT,
+    exp.LTE: exp.GTE,
+}
 
 
 def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
@@ -87,7 +93,7 @@ def visible_ctes(node: exp.Expr) -> exp.With | None:
     while ancestor is not None:
         if isinstance(ancestor, exp.CTE):
             inside = ancestor
-        elif clause := ancestor.args.get("with_"):
+        elif isinstance(clause := ancestor.args.get("with_"), exp.With):
             recursive = recursive or clause.recursive
             within = inside is not None and inside.parent is clause and not clause.recursive
             ctes[:0] = clause.expressions[: inside.index if inside and within else None]

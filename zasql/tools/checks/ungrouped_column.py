@@ -28,7 +28,7 @@ def ungrouped_column(inspection: Inspection) -> Iterator[Finding]:
                 break
 
 
-def _loose_columns(inspection: Inspection, select: exp.Select) -> Iterator[tuple[exp.Column, bool]]:
+def _loose_columns(inspection: Inspection, select: exp.Select) -> Iterator[tuple[exp.Expr, bool]]:
     """Each such column, and whether it has a say in which groups are returned."""
     order, having = select.args.get("order"), select.args.get("having")
     choosing = [selected(select, key.this) for key in order.expressions] if order else []
@@ -49,7 +49,8 @@ def _loose_columns(inspection: Inspection, select: exp.Select) -> Iterator[tuple
     fixed = joins.fixed_by(grouped)
 
     def is_settled(node: exp.Expr) -> bool:
-        return is_aggregate(node) or isinstance(node, exp.Filter | exp.Query) or node in keys
+        opaque = isinstance(node, exp.Filter | exp.Query | exp.Anonymous)  # it may aggregate
+        return opaque or is_aggregate(node) or node in keys
 
     for parts, chooses_groups in ((choosing, True), (select.selects, False)):
         for node in (node for part in parts for node in part.dfs(prune=is_settled)):
@@ -60,7 +61,7 @@ def _loose_columns(inspection: Inspection, select: exp.Select) -> Iterator[tuple
 
 
 def _values_in_a_group(
-    inspection: Inspection, select: exp.Select, column: exp.Column, chooses_groups: bool
+    inspection: Inspection, select: exp.Select, column: exp.Expr, chooses_groups: bool
 ) -> int | None:
     """How many values the column has in a group that matters, if more than one."""
     if inspection.is_correlated(select):
