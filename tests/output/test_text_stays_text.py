@@ -38,7 +38,7 @@ def everywhere(text):
         samples=4,
         agreement="split",
         runner_up=Alternative(text, 2, [text], [[text]]),
-        cut_short=text,
+        cut_short=f"{text}.",
         substitutions=[Substitution(text, text, ColumnRef(text, text))],
         findings=[Finding("kind", text)],
         assumptions=[text],
@@ -111,7 +111,8 @@ def test_what_qualifies_a_result_is_shown(render, fields, expected):
 
 
 def test_a_failure_does_not_pass_for_an_empty_result():
-    assert printed(Answer("failed", message="No query ran.")) == "No query ran.\n"
+    answer = Answer("failed", message="Out of time. No query ran.", cut_short="Out of time.")
+    assert printed(answer) == "Out of time. No query ran.\n"
 
 
 @given(markup)

@@ -23,7 +23,7 @@ def remarks(answer: Answer) -> Iterator[Remark]:
     """What a reader needs to judge the result."""
     if vote := _vote(answer):
         yield Remark(vote, warning=answer.agreement == "split")
-    if answer.cut_short:
+    if answer.cut_short and answer.cut_short not in answer.message:
         yield Remark(f"The vote was cut short: {answer.cut_short}", warning=True)
     for change in answer.substitutions:
         yield Remark(f"Read “{change.asked}” as “{change.stored}” in {change.column}.")
