@@ -7,6 +7,7 @@ from functools import lru_cache
 # Chinese and Japanese are written without spaces, so each of their characters stands alone.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[A-Z]{{2,}}s?(?![a-z])|[A-Z]?[^\W\d_A-Z{_UNSPACED}]+|\d+|[^\W_]")
+_PLURAL = re.compile(r"(?:(?<=ss|ch|sh)es|(?<=x)es|(?<=[^aeiou]u)ses|(?<=.[^s])s)$")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -23,8 +24,4 @@ def _singular(word: str) -> str:
     word = word.casefold()
     if len(word) > 4 and word.endswith(("ie", "ies")):
         return word[: word.rindex("ie")] + "y"
-    if word.endswith(("sses", "xes", "ches", "shes", "tuses")):
-        return word[:-2]
-    if len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "tus")):
-        return word[:-1]
-    return word
+    return _PLURAL.sub("", word)
