@@ -1,10 +1,11 @@
 """Ranks a catalog's tables for a question, with no model."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import numpy as np
 
-from zasql.core.catalog import Catalog, ForeignKey, Table
+from zasql.core.catalog import Catalog, Table
 from zasql.database.join_names import join_guesser
 from zasql.tools.table_words import WHOLE_NAME, Scores, TableWords
 
@@ -29,8 +30,7 @@ class TableFinder:
         self._parents: list[list[int]] = [[] for _ in self._tables]
         self._children: list[list[int]] = [[] for _ in self._tables]
         for child, table in enumerate(self._tables):
-            targets = {key.target for key in _likely_keys(catalog, table)} - {table.id}
-            for parent in self._positions_of(targets):
+            for parent in self._positions_of(_likely_targets(catalog, table)):
                 self._parents[child].append(parent)
                 self._children[parent].append(child)
 
@@ -75,8 +75,7 @@ class TableFinder:
         return {self._positions[name] for name in ids if name in self._positions}
 
 
-def _likely_keys(catalog: Catalog, table: Table) -> list[ForeignKey]:
-    """The declared keys, and whatever the names of the other columns suggest."""
-    declared = {column for key in table.foreign_keys for column in key.columns}
-    guessed = (key for rivals in join_guesser(catalog).guesses(table) for key in rivals)
-    return [*table.foreign_keys, *(key for key in guessed if key.columns[0] not in declared)]
+def _likely_targets(catalog: Catalog, table: Table) -> set[str]:
+    """The tables that this one refers to: as declared, or else as its columns' names suggest."""
+    keys = table.foreign_keys or chain.from_iterable(join_guesser(catalog).guesses(table))
+    return {key.target for key in keys} - {table.id}

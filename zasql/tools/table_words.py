@@ -1,5 +1,6 @@
 """Which tables a question's words point to, and how strongly."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -19,6 +20,9 @@ _RUN_TOGETHER = 0.7
 _ABBREVIATED = 0.5
 # What is left of a table's scores for each word of its name that the question lacks.
 _UNASKED = 0.9
+
+_TOKEN = re.compile(r"[A-Za-z0-9.:/-]+")
+_NUMBER = re.compile(r"\d+")
 
 _FILLERS = frozenset(
     words("""
@@ -59,7 +63,7 @@ class TableWords:
 
     def clues(self, text: str) -> list[Scores]:
         """For each word or pair of words of `text` that some table holds, every table's score."""
-        asked = words(text)
+        asked = words(_without_values(text))
         pairs = list(dict.fromkeys(pairwise(asked)))
         terms = [word for word in asked if word not in _FILLERS]
         terms += [first + second for first, second in pairs if first + second in self._holders]
@@ -104,6 +108,11 @@ class TableWords:
             for word in self._by_initial.get(term[0], ()):
                 if _abbreviates(word, term):
                     yield word, _ABBREVIATED
+
+
+def _without_values(text: str) -> str:
+    """Drops UUIDs, IP addresses and dates, whose pieces would match `line2` by chance."""
+    return _TOKEN.sub(lambda it: " " if len(_NUMBER.findall(it[0])) > 2 else it[0], text)
 
 
 def _abbreviates(word: str, term: str) -> bool:
