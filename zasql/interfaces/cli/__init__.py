@@ -6,6 +6,7 @@ from zasql.interfaces.cli.ask import ask, check
 from zasql.interfaces.cli.compare import compare
 from zasql.interfaces.cli.evaluate import ablate, evaluate
 from zasql.interfaces.cli.prepare import prepare
+from zasql.interfaces.cli.values import values
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -19,6 +20,7 @@ def main() -> None:
 
 main.add_command(ask)
 main.add_command(prepare)
+main.add_command(values)
 main.add_command(check)
 main.add_command(evaluate)
 main.add_command(ablate)

@@ -3,11 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from zasql.core.catalog import Catalog, Column, ColumnRef
+from zasql.core.catalog import Catalog, Column, ColumnRef, Table
 from zasql.core.errors import QueryError, ZasqlError
 from zasql.core.progress import Progress
 from zasql.database.database import Database
@@ -16,6 +16,7 @@ from zasql.memory.value_index.store import Draft, Reading, Store
 
 MAX_VALUE_CHARACTERS = 200  # anything longer is prose
 _SAMPLED_ROWS = 100_000
+_ROWS_PER_SECOND = 500_000
 # Columns that were this quick to read, all together, are read again at every change.
 _CHEAP_SECONDS = 0.3
 # The others rest between readings, so that a busy database is not scanned all the time.
@@ -71,24 +72,27 @@ class Indexer:
             )
 
     def catch_up(self, seconds: float, column: ColumnRef | None = None) -> None:
-        """Reads what is due of `column`, or of all, in the background, and waits up to `seconds`.
+        """Reads what is due of `column`, or of all, in the background.
 
-        Columns that were slow to read are due only after a rest, and nobody waits for them.
+        It waits up to `seconds`, and only for the columns that may be read in that time.
         """
-        readings = self._store.readings(column)
-        columns = text_columns(self._database.catalog()).keys()
-        wanted = [column] if column in columns else [] if column else columns
-        version, now = self.version(), time.time()
-        stale = {
-            ref: reading
-            for ref, reading in readings.items()
-            if ref not in columns or version is None or reading.version != version
-        }
-        awaited = [ref for ref in wanted if ref and ref not in readings]
-        if sum(reading.seconds for reading in stale.values()) <= _CHEAP_SECONDS:
+        catalog, readings = self._database.catalog(), self._store.readings(column)
+        columns, version = text_columns(catalog), self.version()
+        new = [
+            ref
+            for ref in ([column] if column else columns)
+            if ref in columns and ref not in readings
+        ]
+        stale = [ref for ref, it in readings.items() if version is None or it.version != version]
+        stale += readings.keys() - columns.keys()
+
+        awaited = [ref for ref in new if _may_be_quick(catalog.table(ref.table), seconds)]
+        if sum(readings[ref].seconds for ref in stale) <= _CHEAP_SECONDS:
             awaited += stale
-        rested = [ref for ref, it in stale.items() if ref not in columns or _has_rested(it, now)]
-        if (awaited or rested) and not self._await(awaited, rested, seconds) and not column:
+        due = [*awaited, *new, *(ref for ref in stale if _has_rested(readings[ref]))]
+        if due:
+            self._await(awaited, due, seconds)
+        if new and not column and not self._store.readings().keys() >= set(new):
             self._tell_unfinished()
 
     def close(self) -> None:
@@ -96,17 +100,15 @@ class Indexer:
             self._queue.clear()
             self._changed.notify_all()
 
-    def _await(
-        self, awaited: Sequence[ColumnRef], others: Iterable[ColumnRef], seconds: float
-    ) -> bool:
+    def _await(self, awaited: list[ColumnRef], due: list[ColumnRef], seconds: float) -> None:
         with self._changed:
-            self._queue.update(dict.fromkeys([*awaited, *others]))
+            self._queue.update(dict.fromkeys(due))
             for column in reversed(awaited):
                 self._queue.move_to_end(column, last=False)
             if not self._working:
                 self._working = True
                 threading.Thread(target=self._work, name="zasql-index", daemon=True).start()
-            return self._changed.wait_for(
+            self._changed.wait_for(
                 lambda: not any(column in self._queue for column in reversed(awaited)), seconds
             )
 
@@ -188,5 +190,10 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + more
 
 
-def _has_rested(reading: Reading, now: float) -> bool:
-    return now - reading.ended > max(_MIN_REST_SECONDS, _REST_PER_SECOND_READ * reading.seconds)
+def _may_be_quick(table: Table | None, seconds: float) -> bool:
+    return table is not None and (table.estimated_rows or 0) <= seconds * _ROWS_PER_SECOND
+
+
+def _has_rested(reading: Reading) -> bool:
+    rest = max(_MIN_REST_SECONDS, _REST_PER_SECOND_READ * reading.seconds)
+    return time.time() - reading.ended > rest

@@ -34,7 +34,8 @@ class Meanings:
         self._folder = folder / f"meanings-{_digest([embedder.name])}"
         self._embedder = embedder
         self._progress = progress
-        self._lock = threading.RLock()
+        self._reading = threading.Lock()
+        self._filling = threading.Lock()
         self._worker: threading.Thread | None = None
         self._opened: tuple[Path, Any, Any] | None = None
         self._stopped = threading.Event()
@@ -86,7 +87,7 @@ class Meanings:
     def nearest(self, texts: Sequence[str], limit: int) -> list[list[tuple[str, float]]]:
         """For each of `texts`, the closest published texts with their cosine similarity."""
         if self._published() and (vectors := self.embed(texts)) is not None:
-            with self._optional(), self._lock:
+            with self._optional(), self._reading:
                 found = self._collection().query(vectors, n_results=limit, include=["distances"])
                 return [
                     [(text, 1 - distance) for text, distance in zip(*pair, strict=True)]
@@ -98,7 +99,7 @@ class Meanings:
         """Waits for one batch at most: a thread left in native code can crash a Python exit."""
         self._stopped.set()
         atexit.unregister(self.close)
-        with self._lock:
+        with self._filling, self._reading:
             self._close_published()
 
     def _can_embed(self) -> bool:
@@ -119,22 +120,21 @@ class Meanings:
 
     def _fill(self, draft: Path, texts: set[str], progress: Progress) -> bool:
         """Says whether it got to the end."""
-        with self._lock:
+        with self._filling:
             if self._stopped.is_set():
                 return False
             client, collection = _open(draft)
-            present = set(collection.get(include=[])["ids"])
-        gone, new = sorted(present - texts), sorted(texts - present, key=len)
-        with client, progress.bar("Embedding values", len(new), "value") as advance:
-            for start in range(0, max(len(gone), len(new)), _BATCH):
-                with self._lock:
-                    if self._stopped.is_set():
-                        return False
-                    if batch := gone[start : start + _BATCH]:
-                        collection.delete(batch)
-                    if batch := new[start : start + _BATCH]:
+            with client:
+                present = set(collection.get(include=[])["ids"])
+                for batch in _batches(sorted(present - texts)):
+                    collection.delete(batch)
+                new = sorted(texts - present, key=len)
+                with progress.bar("Embedding values", len(new), "value") as advance:
+                    for batch in _batches(new):
+                        if self._stopped.is_set():
+                            return False
                         collection.add(batch, self._embedder.embed(batch))
-                advance(len(batch))
+                        advance(len(batch))
         return True
 
     def _published(self) -> Path | None:
@@ -143,7 +143,7 @@ class Meanings:
     def _stored(self, texts: Sequence[str]) -> dict[str, Vectors]:
         if not self._published():
             return {}
-        with self._lock:
+        with self._reading:
             found = self._collection().get(list(set(texts)), include=["embeddings"])
         return dict(zip(found["ids"], found["embeddings"], strict=True))
 
@@ -178,6 +178,10 @@ def _open(folder: Path) -> tuple[Any, Any]:
     return client, client.get_or_create_collection(
         "values", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
     )
+
+
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    return (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
 
 
 def _digest(texts: Collection[str]) -> str:

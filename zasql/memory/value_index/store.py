@@ -62,6 +62,7 @@ class Store:
         self._path = folder / _FILE
         self._lock = threading.Lock()
         self._reader: sqlite3.Connection | None = None
+        self._closed = False
 
     def readings(self, column: ColumnRef | None = None) -> dict[ColumnRef, Reading]:
         rows = self._select(
@@ -130,6 +131,7 @@ class Store:
 
     def close(self) -> None:
         with self._lock:
+            self._closed = True
             if self._reader:
                 self._reader.close()
                 self._reader = None
@@ -159,6 +161,8 @@ class Store:
             return self._reader.execute(sql, scope | parameters).fetchall()
 
     def _open(self) -> sqlite3.Connection:
+        if self._closed:
+            raise ZasqlError("The value index is closed.")
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Switching to WAL fails rather than waits when another process is doing the same.
         with FileLock(self._path.with_suffix(".lock")):

@@ -9,11 +9,11 @@ from zasql.database.database import Database
 from zasql.memory.value_index.indexer import Indexer, is_current, text_columns
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.memory.value_index.store import Entry, Store
-from zasql.tools.values.known_names import share_in_family, shared_families
+from zasql.tools.values.known_names import family_of, is_code, shared_families
 from zasql.tools.values.probes import PROBE_SECONDS, Probes
+from zasql.tools.values.wording import words_of
 
 _SAMPLE = 200
-_MIN_FAMILY_SHARE = 0.75
 _MAX_PROBED_COLUMNS = 50
 
 
@@ -39,13 +39,12 @@ class Index:
         return [spelling_key(value) for value in self.store.values(column, _SAMPLE)]
 
     def fits_family(self, key: str, entry: Entry) -> bool:
-        """A short code stands for many things: CA is California only among states' codes."""
+        """A short code stands for many things: CA is California only in a column of states."""
         stored = spelling_key(entry.value)
-        if len(stored) > 3 or not stored.isascii():
+        if not is_code(key) and not is_code(stored):
             return True
-        keys = self.sample_keys(entry.column)
-        shares = (share_in_family(keys, family) for family in shared_families(key, stored))
-        return max(shares, default=0) >= (0.5 if len(stored) == 3 else _MIN_FAMILY_SHARE)
+        family = family_of(words_of(entry.column.column), self.sample_keys(entry.column), stored)
+        return family in shared_families(key, stored)
 
     def unindexed(self, text: str, columns: Iterable[ColumnRef]) -> list[Entry]:
         """Values with `text` in them, from the first columns that may have outrun the index."""

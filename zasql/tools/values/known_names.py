@@ -1,8 +1,8 @@
 """General knowledge: the names, codes and adjectives that stand for one thing."""
 
 import calendar
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -25,10 +25,23 @@ _EVERYDAY = {
         *("northeast ne", "northwest nw", "southeast se", "southwest sw"),
     ),
 }
+_COLUMN_WORDS = {
+    "country": ("country", "nation", "citizen"),
+    "region": ("state", "province", "region"),
+    "language": ("lang",),
+    "currency": ("currency",),
+    "sex": ("sex", "gender"),
+}
+_SUPPORT_OF_NAME = 0.5
+_MIN_SUPPORT = 0.65
 
 
 def things_named(key: str) -> frozenset[Thing]:
     return _things_by_name().get(key, frozenset())
+
+
+def is_code(key: str) -> bool:
+    return len(key) <= 3 and key.isascii()
 
 
 def other_names(key: str) -> set[str]:
@@ -48,9 +61,17 @@ def are_rivals(key: str, other: str) -> bool:
     return any(thing.family in families for thing in things_named(other))
 
 
-def share_in_family(keys: list[str], family: str) -> float:
-    members = sum(any(thing.family == family for thing in things_named(key)) for key in keys)
-    return members / max(len(keys), 1)
+def family_of(column_words: Sequence[str], keys: Sequence[str], code: str) -> str | None:
+    """The family that `code` belongs to in a column with this name and these values."""
+    members = Counter(family for key in keys for family in {it.family for it in things_named(key)})
+    name = "".join(column_words)
+
+    def support(family: str) -> float:
+        named = any(word in name for word in _COLUMN_WORDS.get(family.split()[0], ()))
+        return members[family] / max(len(keys), 1) + _SUPPORT_OF_NAME * named
+
+    best = max(sorted(thing.family for thing in things_named(code)), key=support, default=None)
+    return best if best and support(best) >= _MIN_SUPPORT else None
 
 
 def nicknames_of(name: str) -> frozenset[str]:

@@ -63,9 +63,14 @@ def likeness(asked: str, stored: str) -> Likeness | None:
 
 
 def is_typo(word: str, other: str) -> bool:
-    """One slip apart, doubled letters aside. In a short word a changed letter is another word."""
+    """One slip apart, doubled letters aside.
+
+    Another first letter, or any other letter in a short word, makes another word.
+    """
     shortest = min(len(word), len(other))
     if shortest < 4 or not (word + other).isalpha() or are_rivals(word, other):
+        return False
+    if word[0] != other[0] and word[:2] != other[1::-1]:
         return False
     if nicknames_of(word) and nicknames_of(other):
         return False

@@ -72,6 +72,10 @@ class ValueMatcher:
         hits = self._search.by_spelling(text, column)
         if all(hit.relation is Relation.NEIGHBOUR for hit in hits):
             hits = self._search.with_meaning(hits, text, column, _LOOK_UP_WAIT_SECONDS)
+        if column:
+            # The search widens only for other values, so each is named once, at its closest.
+            closest = {hit.entry.value: hit for hit in reversed(hits)}
+            hits = [hit for hit in hits if closest[hit.entry.value] is hit]
         return [hit.match for hit in hits[:limit]]
 
     def mentioned_in(self, question: str) -> list[ValueMatch]:

@@ -26,10 +26,12 @@ from zasql.tools.values.wording import (
 
 _MAX_MENTIONS = 6
 _MAX_PER_PHRASE = 2
+_MAX_CATEGORIES = 300
 _MAX_PHRASE_WORDS = 12
 _MAX_FUZZY_PHRASES = 20
 _MAX_EMBEDDED_PHRASES = 200
 _MIN_TRANSLATION = 0.85
+_WAIT_SECONDS = 1.0
 _QUOTES = "\"'`“”‘’«»「」"
 
 
@@ -82,11 +84,12 @@ class Mentions:
         phrases = [
             it for at in spans if _may_be_a_value(it := _Phrase(question, *at), schema_words)
         ]
-        mentions = list(self._named(phrases))
+        stems = {stem for word in words_of(question) for stem in stems_of(word)}
+        mentions = [it for it in self._named(phrases) if not self._is_chance(it, stems)]
         mentions += self._resembled(_left_over(phrases, mentions))
         mentions += self._translated(_left_over(phrases, mentions))
 
-        chosen = _longest(mentions, set(words_of(question)))[: 2 * _MAX_MENTIONS]
+        chosen = _longest(mentions, stems)[: 2 * _MAX_MENTIONS]
         stored = self._index.still_stored(mention.entry for mention in chosen)
         scores = {it.entry: it.score for it in reversed(chosen)}
         entries = [it for it in dict.fromkeys(it.entry for it in chosen) if it in stored]
@@ -120,6 +123,15 @@ class Mentions:
         is_code = value.isupper() and len(value) <= 3
         return not is_code or (relation is Relation.SAME and (phrase.is_marked or len(value) == 3))
 
+    def _is_chance(self, mention: _Mention, stems: set[str]) -> bool:
+        """Among thousands of titles, one is spelt like any everyday word."""
+        phrase, (_, column), score = mention
+        if phrase.is_marked or len(words_of(phrase.text)) > 2 or not phrase.key.isalpha():
+            return False
+        if not phrase.key.isascii() or self._index.size(column) <= _MAX_CATEGORIES:
+            return False
+        return score < Relation.SAME.value or not _relevance(column, stems)
+
     def _resembled(self, phrases: list[_Phrase]) -> Iterator[_Mention]:
         """Values that a name in the question misspells, or is a part of."""
         names = [it for it in phrases if it.is_marked and len(it.key) > 3]
@@ -144,7 +156,7 @@ class Mentions:
         if not self._translations or not short:
             return
         short = short[:_MAX_EMBEDDED_PHRASES]
-        closest = self._translations.anywhere([phrase.text for phrase in short], 0)
+        closest = self._translations.anywhere([phrase.text for phrase in short], _WAIT_SECONDS)
         taken: list[_Phrase] = []
         for phrase, close in sorted(
             zip(short, closest, strict=True), key=lambda it: -max(it[1].values(), default=0)
@@ -181,9 +193,8 @@ def _left_over(phrases: list[_Phrase], mentions: list[_Mention]) -> list[_Phrase
     ]
 
 
-def _longest(mentions: list[_Mention], question_words: set[str]) -> list[_Mention]:
+def _longest(mentions: list[_Mention], stems: set[str]) -> list[_Mention]:
     """The best few values for each of the longest phrases; every phrase's first choice first."""
-    stems = {stem for word in question_words for stem in stems_of(word)}
     by_phrase = defaultdict(list)
     for mention in sorted(
         mentions, key=lambda it: (-it.score, -_relevance(it.entry.column, stems), it.entry)

@@ -5,22 +5,26 @@ number. The text alone cannot tell a slip from a neighbour; the column around it
 """
 
 from zasql.core.catalog import ColumnRef
+from zasql.memory.value_index.indexer import text_columns
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.tools.values.index import Index
+from zasql.tools.values.known_names import family_of, things_named
 from zasql.tools.values.likeness import Relation, likeness
 from zasql.tools.values.search import Hit
 from zasql.tools.values.wording import words_of
 
 _SURE = (Relation.SAME, Relation.OTHER_NAME)
-# Columns of this name hold different kinds of thing in different tables.
+# Columns of such a name hold different kinds of thing in different tables.
 _VAGUE_NAMES = frozenset(
     {"name", "title", "label", "description", "details", "code", "id", "type", "value", "text"}
 )
-_MIN_OVERLAP = 0.3
+_MIN_OVERLAP = 0.1
 
 
-def is_a_known_member(hits: list[Hit], column: ColumnRef, index: Index) -> bool:
-    """Whether a column of the same kind holds the literal: a real city, with no customer in it."""
+def is_a_known_member(text: str, hits: list[Hit], column: ColumnRef, index: Index) -> bool:
+    """Whether the literal is right for its column: a real city, with no customer in it."""
+    if family_of(words_of(column.column), index.sample_keys(column), spelling_key(text)):
+        return True
     return any(
         hit.relation is Relation.SAME
         and hit.level != "column"
@@ -30,52 +34,65 @@ def is_a_known_member(hits: list[Hit], column: ColumnRef, index: Index) -> bool:
 
 
 def offers(text: str, hits: list[Hit], column: ColumnRef, index: Index) -> list[Hit]:
-    own = [hit for hit in hits if hit.level == "column" and hit.relation is not Relation.NEIGHBOUR]
-    if sure := [hit for hit in own if hit.relation in _SURE]:
+    if sure := [hit for hit in hits if hit.level == "column" and hit.relation in _SURE]:
         return sure
-    if is_a_known_member(hits, column, index):
+    if is_a_known_member(text, hits, column, index):
         return []
     return [
         hit
         for hit in hits
-        if (hit in own and not _is_usual_gap(hit, index))
-        or (hit.level != "column" and _is_misplaced(text, hit, column, index))
+        if hit.relation is not Relation.NEIGHBOUR
+        and (
+            not _is_usual_gap(text, hit, index)
+            if hit.level == "column"
+            else _is_misplaced(text, hit, column, index)
+        )
     ]
 
 
-def _is_usual_gap(hit: Hit, index: Index) -> bool:
-    """Whether the column's own values differ from each other as the literal differs from this."""
+def _is_usual_gap(text: str, hit: Hit, index: Index) -> bool:
+    """Whether the column's own values differ from this one as the literal does."""
     value, column = hit.entry
-    if hit.relation is Relation.SYNONYM:
-        return False
-    key = spelling_key(value)
     if hit.relation is Relation.TYPO:
-        siblings = index.store.near(key, column)
-        return any(
-            (alike := likeness(value, sibling.value)) and alike.relation is Relation.TYPO
-            for sibling in siblings
-        )
-    return False
+        siblings = index.store.near(spelling_key(value), column)
+    elif hit.relation is Relation.PART and len(words_of(text)) > len(words_of(value)):
+        siblings = index.store.containing(words_of(value), column)
+    else:
+        return False
+    return any(
+        (alike := likeness(value, sibling.value)) and alike.relation is hit.relation
+        for sibling in siblings
+    )
 
 
 def _is_misplaced(text: str, hit: Hit, column: ColumnRef, index: Index) -> bool:
     """Whether the value may be right, and the column wrong."""
-    if len(spelling_key(text)) < 3 or not any(map(str.isalpha, text)):
+    key = spelling_key(text)
+    if len(key) < 2 or not any(map(str.isalpha, key)):
+        return False
+    if any(thing.family == "truth" for thing in things_named(key)):
         return False
     if hit.relation is Relation.PART:
-        plausible = len(words_of(hit.entry.value)) > len(words_of(text)) > 1
+        plausible = len(words_of(text)) < len(words_of(hit.entry.value)) < 2 * len(words_of(text))
     else:
         plausible = hit.relation in (*_SURE, Relation.INFLECTION)
     return plausible and not _same_kind(column, hit.entry.column, index)
 
 
 def _same_kind(column: ColumnRef, other: ColumnRef, index: Index) -> bool:
-    ours, theirs = words_of(column.column), words_of(other.column)
-    if ours[-1:] == theirs[-1:] and not _VAGUE_NAMES.issuperset(ours[-1:]):
-        smaller_is_coded = not any(map(str.isalpha, "".join(index.sample_keys(column))))
-        if not smaller_is_coded or not index.size(column):
-            return True
+    """Going by their names, such as city and billing_city, or by the values that they share."""
+    if _holds_numbers(column, index) != _holds_numbers(other, index):
+        return False
+    noun = words_of(column.column)[-1:]
+    if noun == words_of(other.column)[-1:] and _VAGUE_NAMES.isdisjoint(noun):
+        return True
     smaller, larger = sorted((column, other), key=index.size)
     keys = set(index.sample_keys(smaller))
     shared = {spelling_key(entry.value) for entry in index.store.spelt(keys, larger)}
     return bool(shared) and len(shared) >= _MIN_OVERLAP * len(keys)
+
+
+def _holds_numbers(ref: ColumnRef, index: Index) -> bool:
+    if values := index.store.values(ref, 20):
+        return not any(map(str.isalpha, "".join(values)))
+    return ref not in text_columns(index.database.catalog())

@@ -10,7 +10,7 @@ from zasql.memory.value_index.indexer import text_columns
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.memory.value_index.store import Entry
 from zasql.tools.values.index import Index
-from zasql.tools.values.known_names import are_rivals, nicknames_of, other_names
+from zasql.tools.values.known_names import are_rivals, is_code, nicknames_of, other_names
 from zasql.tools.values.likeness import Likeness, Relation, likeness
 from zasql.tools.values.synonyms import Synonyms, is_wordy
 from zasql.tools.values.wording import (
@@ -58,11 +58,12 @@ class Search:
         key = spelling_key(text)
         found = {}
         for entry in self._index.visible(entries):
-            alike = likeness(text, entry.value)
-            if alike and (
-                alike.relation is not Relation.OTHER_NAME or self._index.fits_family(key, entry)
-            ):
+            if not (alike := likeness(text, entry.value)):
+                continue
+            if alike.relation is not Relation.OTHER_NAME or self._index.fits_family(key, entry):
                 found[entry] = alike
+            elif not is_code(spelling_key(entry.value)):
+                found[entry] = Likeness.of(Relation.ABBREVIATION, 1.0)
         return self._ranked(found, column)
 
     def with_meaning(

@@ -18,7 +18,8 @@ from zasql.tools.values.wording import is_exact_only
 MAX_COLUMN_VALUES = 1_000
 MAX_EMBEDDED_VALUES = 20_000
 _MIN_NEIGHBOUR = 0.45
-_MIN_SYNONYM = 0.6
+# Lower, and opposites pass: an embedder puts "private" close to "public".
+_MIN_SYNONYM = 0.8
 _MIN_LEAD = 0.15
 
 
