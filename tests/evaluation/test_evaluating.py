@@ -116,7 +116,7 @@ def test_a_replay_votes_and_sets_failed_golds_apart():
     assert [item["correct"] for item in run["items"]] == [True, False, False, None]
     assert (run["n"], run["accuracy"], run["failed_golds"]) == (3, 1 / 3, 1)
     assert run["usage"]["requests"] == 0
-    assert "A gold query of question 4 does not run" in replay(rows).stdout
+    assert "set.json, record 4: a gold query does not run" in replay(rows).stdout
     assert replay(rows[3:], "--report", "report.html").exit_code == 1
 
 

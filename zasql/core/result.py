@@ -32,7 +32,7 @@ class Result:
     rows: tuple[Row, ...]  # at most `max_rows` of them
     truncated: bool = False
     ordering: Ordering | None = field(default=None, compare=False, repr=False)
-    # Only a truncated result needs one: any other has all its rows.
+    # A truncated result without one is equal to no other.
     digest: Digest | None = field(default=None, compare=False, repr=False)
 
     @property

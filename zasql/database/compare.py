@@ -15,11 +15,11 @@ from zasql.database.query import Query
 
 
 def collect(query: Query, columns: Sequence[str], rows: Iterable[Row], max_rows: int) -> Result:
-    """Reads all of `rows`: keeps the first `max_rows`, and a digest if there are more."""
+    """Reads all of `rows`: keeps the first `max_rows`, and a digest of them all."""
     remaining = iter(rows)
     head = tuple(map(tuple, islice(remaining, max_rows + 1)))
     truncated = len(head) > max_rows
-    digest = digest_rows(chain(head, remaining), len(columns)) if truncated else None
+    digest = digest_rows(chain(head, remaining), len(columns))
     return Result(tuple(columns), head[:max_rows], truncated, ordering_of(query, columns), digest)
 
 
@@ -55,7 +55,9 @@ def same_rows(a: Digest, b: Digest, *, in_order_of: Iterable[int] = ()) -> bool:
 
 
 def _digest(result: Result) -> Digest | None:
-    return result.digest if result.truncated else digest_rows(result.rows, len(result.columns))
+    if result.digest or result.truncated:
+        return result.digest
+    return digest_rows(result.rows, len(result.columns))
 
 
 def _sorted_columns(result: Result) -> Iterable[int]:

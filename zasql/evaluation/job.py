@@ -168,6 +168,7 @@ class Job:
             gold=next(iter(case.golds), None),
             sql=answer.sql,
             correct=verdict.correct,
+            place=case.place,
             db_id=case.db_id,
             evidence=case.question.evidence,
             dialect=sitting.connection.database.dialect,

@@ -58,8 +58,8 @@ def read_records(path: Path, names: Names, required: Collection[str]) -> list[Re
     if not text.strip():
         return []
     if suffix in _TABLE_SUFFIXES:
-        return list(_table_records(str(path), text, names, required))
-    records = [_record(place, it.items(), names) for place, it in _json_objects(str(path), text)]
+        return list(_table_records(path.name, text, names, required))
+    records = [_record(place, it.items(), names) for place, it in _json_objects(path.name, text)]
     for record in records:
         if missing := [name for name in required if name not in record.fields]:
             raise record.fault(f"there is no field {_listed(names[missing[0]])}.")

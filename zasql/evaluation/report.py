@@ -26,7 +26,7 @@ def html_report(run: Run, title: str) -> str:
         title=title,
         samples=_samples_histogram(run),
         weakest=dict(databases[:_DATABASES_SHOWN]),
-        failures=[(n, item) for n, item in enumerate(run.items, 1) if item.correct is False],
+        failures=[item for item in run.items if item.correct is False],
     )
 
 

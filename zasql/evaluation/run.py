@@ -1,5 +1,6 @@
 """What one evaluation measured, and its form as JSON."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -34,6 +35,7 @@ class Item:
     gold: str | None  # None where declining is right
     sql: str | None
     correct: bool | None  # None where no gold query runs
+    place: str = ""  # where it stands in its file
     db_id: str = ""
     evidence: str = ""
     dialect: Dialect = "sqlite"
@@ -68,9 +70,8 @@ class Run:
         return _score(self.items)
 
     @property
-    def failed_golds(self) -> list[tuple[int, Item]]:
-        """Each question with a gold query that does not run, and its number, counted from 1."""
-        return [(number, item) for number, item in enumerate(self.items, 1) if item.gold_error]
+    def failed_golds(self) -> list[Item]:
+        return [item for item in self.items if item.gold_error]
 
     @property
     def by_hardness(self) -> dict[str, Score]:
@@ -137,7 +138,9 @@ class Run:
     @classmethod
     def read(cls, path: Path) -> "Run":
         try:
-            return TypeAdapter(cls).validate_json(read_text(path))
+            return TypeAdapter(cls).validate_python(json.loads(read_text(path)))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(f"{path} is not valid JSON: {error}.") from None
         except ValidationError as error:
             fault = error.errors()[0]
             where = "".join(f"{part}: " for part in fault["loc"])

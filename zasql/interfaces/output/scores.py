@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -17,7 +18,7 @@ _FAILED_GOLDS_SHOWN = 10
 
 def print_run(run: Run) -> None:
     if run.score.n:
-        _line(f"Execution accuracy {_accuracy(run.score)}", "bold")
+        _line(f"Execution accuracy {_accuracy(run.score)}", bold=True)
         _line(
             f"Each question: {run.mean_samples:.1f} samples, {run.mean_tokens:,.0f} tokens, "
             f"a median of {run.median_seconds:.2f} s"
@@ -47,16 +48,16 @@ def print_ablation(runs: Mapping[str, Run]) -> None:
 
 def print_changes(changes: Changes) -> None:
     groups = (("Fixed", "green", changes.fixed), ("Broken", "red", changes.broken))
-    for title, style, pairs in groups:
+    for title, colour, pairs in groups:
         for was, now in pairs:
-            _line(f"{title}: {now.question}", style)
+            _line(f"{title}: {now.question}", colour)
             _line(f"  was: {_reply(was)}\n  now: {_reply(now)}\n")
     _line(f"Old {_accuracy(changes.old)}\nNew {_accuracy(changes.new)}")
     verdict = "more than chance explains" if changes.significant else "chance could explain that"
     _line(
         f"{len(changes.fixed):,} fixed, {len(changes.broken):,} broken: "
         f"{verdict} (p = {changes.p_value:.3g})",
-        "bold",
+        bold=True,
     )
     if changes.unpaired:
         _line(f"Left out, because only one run scored them: {changes.unpaired:,}.", "yellow")
@@ -68,8 +69,8 @@ def _print_caveats(run: Run) -> None:
         _line("")
     for caveat in run.caveats:
         _line(caveat, "yellow")
-    for number, item in failed[:_FAILED_GOLDS_SHOWN]:
-        _line(f"A gold query of question {number} does not run: {item.gold_error}", "yellow")
+    for item in failed[:_FAILED_GOLDS_SHOWN]:
+        _line(f"{item.place}: a gold query does not run: {item.gold_error}", "yellow")
     if len(failed) > _FAILED_GOLDS_SHOWN:
         _line(f"--json and --report list all {len(failed):,} such questions.", "yellow")
 
@@ -91,5 +92,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console().print("", table)
 
 
-def _line(text: str, style: str = "") -> None:
-    Console().print(Text(for_a_screen(text), style), soft_wrap=True)
+def _line(text: str, colour: str | None = None, *, bold: bool = False) -> None:
+    click.secho(for_a_screen(text), fg=colour, bold=bold)
