@@ -5,6 +5,8 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from tests.servers import MariaDBServer, NotInstalledError, PostgresServer
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -31,3 +33,30 @@ def make_sqlite(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture
+def pets(make_sqlite):
+    from tests.pets import PETS
+
+    return make_sqlite(PETS, "pets.sqlite")
+
+
+def _serve(kind):
+    try:
+        with kind() as server:
+            yield server
+    except NotInstalledError as error:
+        if os.environ.get("REQUIRE_DATABASE_SERVERS") == "1":
+            pytest.fail(str(error))
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    yield from _serve(PostgresServer)
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    yield from _serve(MariaDBServer)

@@ -1,57 +1,85 @@
 """The one way to reach a user's database."""
 
+import pickle
 import threading
+import time
 import weakref
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
-from sqlglot import exp
-
 from zasql.core.catalog import Catalog, Table, ValueSample
-from zasql.core.errors import DatabaseError, QueryError
+from zasql.core.errors import QueryError
 from zasql.core.result import Result, Row
 from zasql.core.settings import Settings
 from zasql.database.compare import collect
+from zasql.database.concealment import conceal
+from zasql.database.double_quotes import settle_double_quotes, with_strict_names
 from zasql.database.engines.base import Stream
-from zasql.database.engines.sqlite import SQLite
-from zasql.database.names import quote, table_sql
+from zasql.database.guard import require_read_only, statement_text
+from zasql.database.location import engine_for
 from zasql.database.pool import Cancellation, Pool, Snapshot
 from zasql.database.query import Query
+from zasql.database.sampling import sample_values
+from zasql.database.visibility import Visibility, apply_privacy
+
+RESULT_MEGABYTES = 128
+_CATALOG_SECONDS = 300
+# Checking a schema this wide for changes costs more than most queries, so it is done less often.
+_WIDE_TABLES, _WIDE_RECHECK_SECONDS = 200, 5
 
 
 class Database:
+    """Read-only and thread-safe. It connects when first used."""
+
     def __init__(self, location: str | Path, settings: Settings):
-        path = Path(str(location).removeprefix("sqlite:///"))
-        if not path.is_file():
-            raise DatabaseError(f"There is no file {path}.")
-        self._engine = SQLite(path)
+        self._engine = engine_for(location, settings)
         self._settings = settings
         self._pool = Pool(self._engine, settings.max_connections)
         weakref.finalize(self, self._pool.close)
-        self._lock = threading.Lock()
-        self._version: Hashable = None
-        self._catalog = Catalog("sqlite", (), "main")
         self.dialect = self._engine.dialect
         self.label = self._engine.label
-        self.identity = self._engine.identity(self._fetch)
-        self.role = ""
+        self._lock = threading.Lock()
+        self._visibility: Visibility | None = None
+        self._data_version: Hashable = None
+        self._schema_version: Hashable = None
+        self._trusted_until = 0.0
+
+    @cached_property
+    def identity(self) -> str:
+        """Names the database itself: the same for any role, driver or name of its host."""
+        return self._engine.identity(self._fetch)
+
+    @cached_property
+    def role(self) -> str:
+        """Who the server takes us for. Empty for a file."""
+        return self._engine.role(self._fetch)
+
+    def excess_privileges(self) -> list[str]:
+        """What the role may do beyond reading, such as "change tables"."""
+        return self._engine.excess_privileges(self._fetch)
 
     def catalog(self) -> Catalog:
-        with self._lock:
-            if (version := self.version()) != self._version:
-                tables = self._engine.inventory(self._fetch).tables
-                if tables != self._catalog.tables:
-                    self._catalog = Catalog("sqlite", tables, "main")
-                self._version = version
-            return self._catalog
+        """What may be seen. It stays the same object while that is unchanged."""
+        return self._visible().catalog
+
+    def version(self) -> Hashable | None:
+        """Changes when the data may have. None where the engine cannot tell."""
+        return self._engine.data_version(self._fetch)
 
     def admit(self, sql: str) -> Query:
-        """The query as it will run."""
-        query = Query.parse(sql, self.catalog())
-        if not isinstance(query.tree, exp.Query | exp.Values):
-            raise QueryError("refused", "Only a query that reads may run.")
-        return query
+        """The query as it will run, which differs from `sql` where privacy needs it to.
+
+        Raises QueryError if it may not run. Admitting its text again changes nothing.
+        """
+        visible = self._visible()
+        query = Query.parse(sql, visible.catalog)
+        require_read_only(query, visible.inventory)
+        query = settle_double_quotes(query)
+        return conceal(query, visible.hidden_columns, visible.inventory.search_path)
 
     def run(
         self,
@@ -61,46 +89,103 @@ class Database:
         max_rows: int | None = None,
         cancellation: Cancellation | None = None,
     ) -> Result:
-        query = self.admit(sql)
-        return self._pool.read(lambda it: self._collect(it, query, seconds, max_rows), cancellation)
+        work = partial(self._collect, query=self.admit(sql), seconds=seconds, max_rows=max_rows)
+        return self._pool.read(work, cancellation)
 
-    def run_together(self, sqls: Sequence[str]) -> list[Result | QueryError]:
-        outcomes: list[Result | QueryError] = []
-        for sql in sqls:
+    def run_together(
+        self, sqls: Sequence[str], *, cancellation: Cancellation | None = None
+    ) -> list[Result | QueryError]:
+        """Runs every query on one snapshot of the data."""
+        outcomes: dict[int, Result | QueryError] = {}
+        pending: dict[int, Query] = {}
+        for at, sql in enumerate(sqls):
             try:
-                outcomes.append(self.run(sql))
+                pending[at] = self.admit(sql)
             except QueryError as error:
-                outcomes.append(error)
-        return outcomes
+                outcomes[at] = error
+
+        def attempt(snapshot: Snapshot) -> dict[int, Result | QueryError]:
+            results: dict[int, Result | QueryError] = {}
+            for at, query in pending.items():
+                try:
+                    results[at] = self._collect(snapshot, query)
+                except QueryError as error:
+                    return {at: error}  # it may have ended the snapshot, so the rest start over
+            return results
+
+        while pending:
+            outcomes |= self._pool.read(attempt, cancellation)
+            pending = {at: query for at, query in pending.items() if at not in outcomes}
+        return [outcomes[at] for at in range(len(sqls))]
 
     @contextmanager
-    def stream(self, sql: str) -> Iterator[Stream]:
-        text = self.admit(sql).text
-        with self._pool.snapshot() as it, it.stream(text, self._settings.query_seconds) as stream:
+    def stream(self, sql: str, *, seconds: float | None = None) -> Iterator[Stream]:
+        """Gives the columns and all the rows. The time limit covers reading those."""
+        text = _engine_text(self.admit(sql))
+        with self._pool.stream(text, seconds or self._settings.query_seconds) as stream:
             yield stream
 
-    def version(self) -> Hashable | None:
-        return self._engine.data_version(self._fetch)
-
     def sample_values(self, table: Table, count: int) -> dict[str, ValueSample]:
-        names = ", ".join(quote(column.name, self.dialect) for column in table.columns)
-        rows = self._fetch(f"SELECT {names} FROM {table_sql(table, self.dialect)} LIMIT 1000")
-        samples = {}
-        for at, column in enumerate(table.columns):
-            seen = dict.fromkeys(row[at] for row in rows if isinstance(row[at], str | int | float))
-            complete = len(rows) < 1000 and len(seen) <= count
-            samples[column.name] = ValueSample(tuple(seen)[:count], complete)
-        return samples
+        """Up to `count` values of each column. A table that is too slow to read gives none."""
+        return sample_values(self._engine, self._fetch, table, count)
 
     def close(self) -> None:
+        """Also stops the queries that other threads are running."""
         self._pool.close()
 
     def _collect(
-        self, snapshot: Snapshot, query: Query, seconds: float | None, max_rows: int | None
+        self,
+        snapshot: Snapshot,
+        query: Query,
+        seconds: float | None = None,
+        max_rows: int | None = None,
     ) -> Result:
-        with snapshot.stream(query.text, seconds or self._settings.query_seconds) as stream:
-            return collect(query, stream.columns, stream.rows, max_rows or self._settings.max_rows)
+        seconds = seconds or self._settings.query_seconds
+        max_rows = max_rows or self._settings.max_rows
+        with snapshot.stream(_engine_text(query), seconds) as (columns, rows):
+            return collect(query, columns, _within_memory(rows, max_rows), max_rows)
 
-    def _fetch(self, sql: str) -> list[Row]:
-        with self._pool.snapshot() as it, it.stream(sql, self._settings.query_seconds) as stream:
-            return list(stream.rows)
+    def _fetch(self, sql: str, seconds: float = _CATALOG_SECONDS) -> list[Row]:
+        return self._pool.read(lambda snapshot: snapshot.fetch(sql, seconds))
+
+    def _visible(self) -> Visibility:
+        with self._lock:
+            if self._visibility is None or time.monotonic() >= self._trusted_until:
+                version = self.version()
+                if self._visibility is None or version is None or version != self._data_version:
+                    self._visibility = self._pool.read(self._revalidate)
+                    self._data_version = version
+                    if len(self._visibility.inventory.tables) >= _WIDE_TABLES:
+                        self._trusted_until = time.monotonic() + _WIDE_RECHECK_SECONDS
+            return self._visibility
+
+    def _revalidate(self, snapshot: Snapshot) -> Visibility:
+        fetch = partial(snapshot.fetch, seconds=_CATALOG_SECONDS)
+        old = self._visibility
+        version = self._engine.schema_version(fetch)
+        if old and version == self._schema_version:
+            return old
+        new = apply_privacy(self._engine.inventory(fetch), self.dialect, self._settings)
+        self._schema_version = version
+        if old and _contents(old.catalog) == _contents(new.catalog):
+            return replace(new, catalog=old.catalog)
+        return new
+
+
+def _contents(catalog: Catalog) -> object:
+    return catalog.tables, catalog.default_schema, catalog.hidden
+
+
+def _engine_text(query: Query) -> str:
+    return statement_text(with_strict_names(query))
+
+
+def _within_memory(rows: Iterator[Row], kept: int) -> Iterator[Row]:
+    """The same rows, unless the first `kept` of them are too big to keep."""
+    size = 0
+    for row in islice(rows, kept):
+        size += len(pickle.dumps(row))
+        if size > RESULT_MEGABYTES * 2**20:
+            raise QueryError("too_large", f"The rows take more than {RESULT_MEGABYTES} MB.")
+        yield row
+    yield from rows

@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from zasql.core.errors import DatabaseError, QueryError, ZasqlError
-from zasql.database.engines.base import ConnectionLostError, Engine, Session, Stream
+from zasql.core.result import Row
+from zasql.database.engines.base import ConnectionLostError, Engine, Session, Stream, out_of_time
 
 T = TypeVar("T")
+
+_LONGEST_SECONDS = 2_000_000  # servers count milliseconds in 32 bits
 
 
 class Cancellation:
@@ -54,8 +57,8 @@ class Snapshot:
 
     @contextmanager
     def stream(self, sql: str, seconds: float) -> Iterator[Stream]:
-        late = QueryError("timeout", f"The query ran past its time limit of {seconds:g} s.")
-        alarm = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self.stop, (late,))
+        seconds = min(seconds, _LONGEST_SECONDS)
+        alarm = threading.Timer(seconds, self.stop, (out_of_time(seconds),))
         alarm.daemon = True
         alarm.start()
         try:
@@ -69,6 +72,10 @@ class Snapshot:
             raise self._stopped_by or error from None
         finally:
             alarm.cancel()
+
+    def fetch(self, sql: str, seconds: float) -> list[Row]:
+        with self.stream(sql, seconds) as stream:
+            return list(stream.rows)
 
     def stop(self, reason: ZasqlError) -> None:
         with self._lock:
@@ -95,15 +102,21 @@ class Pool:
     def read(self, work: Callable[[Snapshot], T], cancellation: Cancellation | None = None) -> T:
         """Does `work` on one snapshot, and once more on a new connection if the first was stale."""
         try:
-            with self.snapshot(cancellation) as snapshot:
+            with self._snapshot(cancellation) as snapshot:
                 return work(snapshot)
         except ConnectionLostError:
             self._close_idle()
-        with self.snapshot(cancellation) as snapshot:
+        with self._snapshot(cancellation) as snapshot:
             return work(snapshot)
 
     @contextmanager
-    def snapshot(self, cancellation: Cancellation | None = None) -> Iterator[Snapshot]:
+    def stream(self, sql: str, seconds: float) -> Iterator[Stream]:
+        self.read(lambda snapshot: snapshot.fetch("SELECT 1", seconds))  # weeds out a stale one
+        with self._snapshot() as snapshot, snapshot.stream(sql, seconds) as stream:
+            yield stream
+
+    @contextmanager
+    def _snapshot(self, cancellation: Cancellation | None = None) -> Iterator[Snapshot]:
         with self._slots:
             with self._lock:
                 self._require_open()

@@ -3,17 +3,27 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
+from sqlglot.tokens import Token, TokenType
 
 from zasql.core.catalog import Catalog, ColumnRef, Dialect, Table
 from zasql.core.errors import QueryError
 
 MAX_SQL_CHARACTERS = 100_000
+MAX_NESTING = 32
+
+_DEPTH_CHANGE = {
+    TokenType.L_PAREN: 1,
+    TokenType.L_BRACKET: 1,
+    TokenType.R_PAREN: -1,
+    TokenType.R_BRACKET: -1,
+}
 
 
 class Edit(NamedTuple):
@@ -24,35 +34,73 @@ class Edit(NamedTuple):
     replacement: str
 
 
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    for start, end, replacement in sorted(set(edits), reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
 def span(node: exp.Expr) -> tuple[int, int]:
     """Where an identifier, literal, star or column stands in the text, quotes included."""
     parts = node.parts if isinstance(node, exp.Column | exp.Table) else [node]
     return parts[0].meta["start"], parts[-1].meta["end"] + 1
 
 
-@lru_cache(maxsize=512)
-def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
-    """The tree of exactly one statement. It is shared between callers: never change it."""
+@lru_cache(maxsize=64)
+def tokenize(text: str, dialect: Dialect) -> tuple[Token, ...]:
+    """The words and signs of some SQL, whether or not it parses. Comments are left out."""
     if len(text) > MAX_SQL_CHARACTERS:
         raise QueryError(
             "refused", f"The SQL has {len(text):,} characters; the limit is {MAX_SQL_CHARACTERS:,}."
         )
     try:
-        parsed = sqlglot.parse(text, dialect=dialect)
+        return tuple(sqlglot.tokenize(text, dialect))
+    except SqlglotError:
+        raise QueryError("invalid", "Syntax error: a quote or comment is never closed.") from None
+
+
+@lru_cache(maxsize=512)
+def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
+    """The tree of exactly one statement. It is shared between callers: never change it."""
+    tokens = list(tokenize(text, dialect))
+    if max(_depths(tokens), default=0) > MAX_NESTING:
+        raise QueryError("refused", f"The SQL nests brackets more than {MAX_NESTING} deep.")
+    if dialect == "sqlite":
+        _read_commas_as_joins(tokens)
+    # The parser backtracks, which takes exponential time on long chains of joins without ON.
+    parser = sqlglot.Dialect.get_or_raise(dialect).parser(max_nodes=20_000 + 3 * len(tokens))
+    try:
+        parsed = parser.parse(tokens, text)
     except ParseError as error:
         fault = error.errors[0] if error.errors else {}
+        if str(fault.get("description")).startswith("Maximum"):  # nodes, or depth of recursion
+            raise QueryError("refused", "The SQL is nested too deeply to analyse.") from None
         raise QueryError(
             "invalid",
             f"Syntax error near {fault.get('highlight')!r} on line {fault.get('line')}.",
         ) from None
-    except SqlglotError:
-        raise QueryError("invalid", "Syntax error: a quote or comment is never closed.") from None
-    except RecursionError:
-        raise QueryError("refused", "The SQL is nested too deeply.") from None
+    except Exception:  # noqa: BLE001  (malformed calls make the parser raise all sorts)
+        raise QueryError("invalid", "Syntax error in the arguments of a function.") from None
     statements = [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
     if len(statements) != 1:
         raise QueryError("refused", f"Expected one SQL statement, found {len(statements)}.")
     return statements[0]
+
+
+def _depths(tokens: Iterable[Token]) -> Iterable[int]:
+    return accumulate(_DEPTH_CHANGE.get(token.token_type, 0) for token in tokens)
+
+
+def _read_commas_as_joins(tokens: list[Token]) -> None:
+    """SQLite allows `FROM t, u ON ...`, which the parser knows only with the word JOIN."""
+    comma_at_depth: dict[int, int] = {}
+    for at, (token, depth) in enumerate(zip(tokens, _depths(tokens), strict=True)):
+        if token.token_type is TokenType.COMMA:
+            comma_at_depth[depth] = at
+        elif token.token_type in (TokenType.FROM, TokenType.JOIN, TokenType.L_PAREN):
+            comma_at_depth.pop(depth, None)
+        elif token.token_type in (TokenType.ON, TokenType.USING) and depth in comma_at_depth:
+            tokens[comma_at_depth.pop(depth)] = Token(TokenType.JOIN, "JOIN")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +115,11 @@ class Query:
 
     def edited(self, edits: Iterable[Edit]) -> "Query":
         """The query with these edits, which must not overlap; the rest of its text is untouched."""
-        text = self.text
-        for start, end, replacement in sorted(set(edits), reverse=True):
-            text = text[:start] + replacement + text[end:]
-        return Query.parse(text, self.catalog)
+        return Query.parse(apply_edits(self.text, edits), self.catalog)
+
+    @property
+    def tokens(self) -> tuple[Token, ...]:
+        return tokenize(self.text, self.catalog.dialect)
 
     @cached_property
     def scopes(self) -> list[Scope]:
@@ -120,11 +169,20 @@ class Query:
     def owner(self, column: exp.Column) -> exp.Table | Scope | None:
         """The source that `column` is read from, looking outwards from a correlated subquery."""
         scope = self.scope_of(column)
+        in_from = False
         while scope is not None:
-            if found := self._owner_in(scope, column.table, column.name):
+            found = self._owner_in(scope, column.table, column.name)
+            # From inside a CTE or derived table, the subqueries around include that very one.
+            if found and not (in_from and isinstance(found, Scope)):
                 return found
+            in_from = scope.is_cte or scope.is_derived_table
             scope = scope.parent
         return None
+
+    def is_offered(self, column: exp.Column) -> bool:
+        """Whether a table or subquery in sight is known to have this column."""
+        owner = self.owner(column)
+        return owner is not None and self._offers(owner, column.name)
 
     def origin(self, column: exp.Column) -> ColumnRef | None:
         """The stored column behind `column`, through aliases, subqueries and CTEs.

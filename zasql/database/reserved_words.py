@@ -11,20 +11,20 @@ _EVERYWHERE = """
     insert intersect interval into is isnull join lateral left like limit natural not notnull null
     offset on or order outer over primary qualify references regexp returning revoke right rlike
     rollback select set some table then to true union unique update using values when where window
-    with xor
+    with xor connect_by_root describe if partitioned_by tablesample uncache
 """
-_SQLITE = "add autoincrement commit deferrable escape if index nothing raise transaction"
+_SQLITE = "add autoincrement commit deferrable escape index nothing raise transaction"
 _POSTGRES = """
     analyse analyze asymmetric authorization binary both collation concurrently current_catalog
     current_role current_schema deferrable do freeze initially leading localtime localtimestamp only
-    overlaps placing session_user similar symmetric system_user tablesample trailing user variadic
+    overlaps placing session_user similar symmetric system_user trailing user variadic
     verbose
 """
 _DUCKDB = """
-    anti asof at describe lambda pivot pivot_longer pivot_wider positional semi show summarize
-    unpack unpivot
+    anti asof at force install lambda pivot pivot_longer pivot_wider positional semi show summarize
+    unpack unpivot columns generated map struct try_cast tuple
 """
-_MARIADB = "current_role delete_domain_id do_domain_ids page_checksum parse_vcol_expr portion"
+_MARIADB = "charset current_role page_checksum parse_vcol_expr portion stats_persistent"
 
 RESERVED_WORDS: dict[Dialect, frozenset[str]] = {
     "sqlite": frozenset(f"{_EVERYWHERE} {_SQLITE}".split()),

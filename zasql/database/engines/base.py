@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import ClassVar, NamedTuple
 
 from zasql.core.catalog import ColumnRef, Dialect, Table
-from zasql.core.errors import DatabaseError
+from zasql.core.errors import DatabaseError, QueryError
 from zasql.core.result import Row
+
+_MESSAGE_CHARACTERS = 500
 
 # Runs one of our own statements and returns all of its rows.
 Fetch = Callable[[str], list[Row]]
@@ -54,7 +57,8 @@ class Session(ABC):
         """Stops the running query, from any thread. The session is not used afterwards."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Leaves no query running."""
 
 
 class Engine(ABC):
@@ -87,8 +91,33 @@ class Engine(ABC):
         return []
 
     @abstractmethod
-    def scattered_rows(self, table: Table, columns: str, count: int) -> str | None:
-        """SQL for about `count` rows from all over a big table, the same each time, with no scan.
+    def scattered_rows(self, table: Table, count: int) -> str | None:
+        """A FROM item with about `count` rows from all over a big table, the same each time.
 
-        None where the engine has no such way to read this table.
+        None where that would take a scan.
         """
+
+    def shortened(self, name: str, length: int) -> str:
+        """SQL for the start of a column's value, as text."""
+        return f"substr(CAST({name} AS TEXT), 1, {length})"
+
+
+def failed_query(message: str, *, cause: str, before_reading: bool) -> QueryError:
+    """An engine's error. Once the engine has begun to read rows, its message may quote one."""
+    # Further lines offer similar names, which may be hidden ones.
+    message = message.strip().partition("\n")[0][:_MESSAGE_CHARACTERS]
+    general = f"The query failed while reading rows ({cause})."
+    return QueryError("invalid", message, without_values=None if before_reading else general)
+
+
+def out_of_time(seconds: float) -> QueryError:
+    return QueryError(
+        "timeout", f"The query ran past {seconds:g} s; the setting query_seconds raises the limit."
+    )
+
+
+def require_driver(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise DatabaseError(
+            f'The driver {module} is not installed. In zasql\'s folder: pip install ".[{extra}]"'
+        )

@@ -4,34 +4,37 @@ import pickle
 import subprocess
 import sys
 import time
-from abc import abstractmethod
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from zasql.core.errors import ZasqlError
+from zasql.core.errors import DatabaseError, QueryError, ZasqlError
 from zasql.core.result import Row
 from zasql.database.engines import worker
-from zasql.database.engines.base import ConnectionLostError, Engine, Fetch, Session, Stream
+from zasql.database.engines.base import (
+    ConnectionLostError,
+    Engine,
+    Fetch,
+    Session,
+    Stream,
+    failed_query,
+)
 
-# File times move in ticks of the system clock, so a change within one tick would go unseen.
+# File times move in ticks of the system clock, so a second change within one would go unseen.
 _TICK_SECONDS = 0.012
 
 
 class FileEngine(Engine):
     python_options: ClassVar[tuple[str, ...]]
+    # How the names of the engine's errors begin, when the file is at fault and when memory is.
+    file_errors: ClassVar[tuple[str, ...]]
+    memory_errors: ClassVar[tuple[str, ...]]
 
-    def __init__(self, path: Path):
+    def __init__(self, path: Path, megabytes: int):
         self.label = str(path)
         self.path = path.resolve()
-
-    @abstractmethod
-    def explain(self, kind: str, message: str) -> ZasqlError:
-        """Our error for one that the worker reported."""
-
-    def connect(self) -> Session:
-        return _WorkerSession(self)
+        self.megabytes = megabytes
 
     def data_version(self, fetch: Fetch) -> Hashable:
         stamp = worker.file_stamp(str(self.path))
@@ -40,19 +43,33 @@ class FileEngine(Engine):
             return worker.file_stamp(str(self.path))
         return stamp
 
-    def schema_version(self, fetch: Fetch) -> Hashable:
-        return self.data_version(fetch)
-
     def identity(self, fetch: Fetch) -> str:
         return f"{self.dialect}:{self.path}"
 
+    def explain(self, kind: str, message: str, before_reading: bool) -> ZasqlError:
+        """Our error for one that the worker reported."""
+        if kind.startswith(("FileNotFoundError", "PermissionError", *self.file_errors)):
+            reason = message.partition("\n")[0].rstrip(".")
+            return DatabaseError(f"Cannot read {self.label}: {reason}.")
+        if kind.startswith(("MemoryError", *self.memory_errors)):
+            return self.out_of_memory()
+        return failed_query(message, cause=kind, before_reading=before_reading)
 
-class _WorkerSession(Session):
-    def __init__(self, engine: FileEngine):
+    def out_of_memory(self) -> QueryError:
+        return QueryError(
+            "too_large",
+            f"The query needs a row of over {worker.ROW_MEGABYTES} MB, or more than "
+            f"{self.megabytes:,} MB of memory; the setting query_megabytes raises the latter.",
+        )
+
+
+class WorkerSession(Session):
+    def __init__(self, engine: FileEngine, option: str):
         self._engine = engine
         self._answering = False
+        script = [worker.__file__, engine.dialect, str(engine.path), str(engine.megabytes)]
         self._process = subprocess.Popen(
-            [sys.executable, *engine.python_options, worker.__file__, engine.dialect, engine.path],
+            [sys.executable, *engine.python_options, *script, option],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -61,13 +78,16 @@ class _WorkerSession(Session):
         self._requests, self._replies = self._process.stdin, self._process.stdout
 
     def execute(self, sql: str, seconds: float) -> Stream:
-        self._answering = True
-        self._send(sql)
-        return Stream(self._receive(), self._rows())
+        return Stream(self._ask(sql), self._rows())
 
     def rollback(self) -> bool:
-        self._send(None)
-        return not self._answering
+        if self._answering:
+            return False
+        try:
+            self._ask(None)
+        except ZasqlError:
+            return False
+        return True
 
     def interrupt(self) -> None:
         self._process.kill()
@@ -83,15 +103,19 @@ class _WorkerSession(Session):
         while batch := self._receive():
             yield from batch
 
-    def _send(self, request: str | None) -> None:
+    def _ask(self, request: str | None) -> Any:
+        self._answering = True
         with suppress(OSError):  # a dead worker shows when its reply is read
             pickle.dump(request, self._requests)
             self._requests.flush()
+        return self._receive()
 
     def _receive(self) -> Any:
         try:
             kind, content = pickle.load(self._replies)
         except (EOFError, pickle.UnpicklingError):
+            if self._process.wait() == worker.OUT_OF_MEMORY:
+                raise self._engine.out_of_memory() from None
             raise ConnectionLostError(f"The process reading {self._engine.label} ended.") from None
         self._answering = kind not in ("end", "error")
         if kind == "error":

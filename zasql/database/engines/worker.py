@@ -4,24 +4,24 @@ Neither engine can be stopped inside one function call, nor held to a memory lim
 run where the operating system can do both. This file runs as a script and imports nothing of ours.
 
 A request is SQL, or None to end the transaction. SQL is answered by ("columns", names), any number
-of ("rows", batch) and then ("end", None), unless ("error", (kind, message)) cuts that short.
+of ("rows", batch) and then ("end", None), unless ("error", (kind, message, before_reading)) cuts
+that short. The end of a transaction is answered by ("end", None).
 """
 
 import os
 import pickle
 import signal
 import sys
-from _thread import start_new_thread
+import time
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Event, Thread
+from typing import Any, BinaryIO
 
-TYPE_CHECKING = False  # importing typing would add a third to this process's start-up
-if TYPE_CHECKING:
-    from typing import Any
-
-MEMORY_BYTES = 2**30
-VALUE_BYTES = 64 * 2**20
-_BATCH_BYTES = 2**20
+OUT_OF_MEMORY = 86  # an exit status
+ROW_MEGABYTES = 64
+_ROW_BYTES = ROW_MEGABYTES * 2**20
+_BATCH_BYTES = 2**18
 
 
 def file_stamp(path: str) -> tuple[tuple[int, int, int] | None, ...]:
@@ -42,8 +42,10 @@ class ChangedWhileReadError(Exception):
 
 
 class SQLiteReader:
-    def __init__(self, path: str):
+    def __init__(self, path: str, memory_bytes: int, is_live: bool):
+        self._is_live = is_live
         self._path = path
+        self._memory_bytes = memory_bytes
         self._connection: Any = None
         self._stamp: Any = None
         self._unlocked = False
@@ -55,8 +57,17 @@ class SQLiteReader:
             self._stamp = stamp
         self._connection.execute("BEGIN")
 
-    def execute(self, sql: str) -> "Any":
+    def execute(self, sql: str) -> Any:
         return self._connection.execute(sql)
+
+    def failed_before_reading(self, sql: str, error: Exception) -> bool:
+        import sqlite3
+
+        try:
+            self._connection.execute(f"EXPLAIN {sql}")
+        except sqlite3.Error:
+            return True
+        return False
 
     def verify(self) -> None:
         if self._unlocked and file_stamp(self._path)[0] != self._stamp[0]:
@@ -70,19 +81,20 @@ class SQLiteReader:
 
         if self._connection:
             self._connection.close()
+        self._stamp = None
         with Path(self._path).open("rb") as file:
             # Even a reader creates -wal and -shm files beside an idle database in WAL mode,
             # unless it takes no locks. `verify` stands in for them.
-            self._unlocked = file.read(19)[18:] == b"\x02" and not has_log
+            self._unlocked = file.read(19)[18:] == b"\x02" and not (has_log or self._is_live)
         escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(self._path))
         connection = sqlite3.connect(
             f"file:{escaped}?mode=ro&immutable={self._unlocked:d}", uri=True, isolation_level=None
         )
         connection.text_factory = lambda raw: raw.decode(errors="replace")
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, VALUE_BYTES)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _ROW_BYTES)
         connection.execute("PRAGMA query_only = ON")
-        connection.execute(f"PRAGMA hard_heap_limit = {MEMORY_BYTES // 4}")
+        connection.execute(f"PRAGMA hard_heap_limit = {self._memory_bytes}")
         reads = {
             sqlite3.SQLITE_SELECT,
             sqlite3.SQLITE_READ,
@@ -90,7 +102,7 @@ class SQLiteReader:
             sqlite3.SQLITE_RECURSIVE,
             sqlite3.SQLITE_TRANSACTION,
         }
-        descriptive = {"data_version", "table_xinfo", "foreign_key_list", "index_list"}
+        descriptive = {"data_version", "table_xinfo", "table_list", "foreign_key_list"}
 
         def authorize(action: int, subject: str | None, *_: object) -> int:
             allowed = (
@@ -105,24 +117,116 @@ class SQLiteReader:
         self._connection = connection
 
 
-def send(kind: str, content: object) -> int:
-    message = pickle.dumps((kind, content), pickle.HIGHEST_PROTOCOL)
-    if len(message) > 2 * VALUE_BYTES:
-        raise MemoryError
-    sys.stdout.buffer.write(message)
-    if kind != "columns":
-        sys.stdout.buffer.flush()
-    return len(message)
+class DuckDBReader:
+    """Holds the file only during a transaction, since even a reader locks out every writer."""
+
+    def __init__(self, path: str, memory_bytes: int, spill_folder: str):
+        self._path = path
+        self._config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": f"{memory_bytes}B",
+            "temp_directory": spill_folder,
+        }
+        self._open = Event()
+        Thread(target=self._watch_memory, args=(memory_bytes,), daemon=True).start()
+
+    def begin(self) -> None:
+        import duckdb
+
+        self._connection = duckdb.connect(self._path, read_only=True, config=self._config)
+        self._connection.execute(
+            "SET enable_external_access = false; SET lock_configuration = true; BEGIN"
+        )
+        self._open.set()
+
+    def execute(self, sql: str) -> Any:
+        import duckdb
+
+        kinds = [statement.type for statement in self._connection.extract_statements(sql)]
+        # A PIVOT is of the second kind: it first makes a temporary type.
+        if kinds not in ([duckdb.StatementType.SELECT], [duckdb.StatementType.MULTI]):
+            raise ValueError("Only one SELECT may run.")
+        return self._connection.execute(sql)
+
+    def failed_before_reading(self, sql: str, error: Exception) -> bool:
+        import duckdb
+
+        static = duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException
+        # A PIVOT makes column names of stored values.
+        return isinstance(error, static) and "pivot" not in sql.lower()
+
+    def verify(self) -> None:
+        pass
+
+    def end(self) -> None:
+        self._open.clear()
+        self._connection.close()
+
+    def _watch_memory(self, memory_bytes: int) -> None:
+        """DuckDB's own limit leaves out what functions allocate."""
+        import psutil
+
+        process = psutil.Process()
+        ceiling = memory_bytes * 1.25 + 200 * 2**20
+        while self._open.wait():
+            if process.memory_info().rss > ceiling:
+                os._exit(OUT_OF_MEMORY)
+            time.sleep(0.01)
 
 
-def send_result(cursor: "Any") -> None:
-    send("columns", tuple(column[0] for column in cursor.description or ()))
-    count = 32
-    while batch := cursor.fetchmany(count):
-        count = max(1, min(count * 4, count * _BATCH_BYTES // send("rows", batch), 4096))
+class Worker:
+    def __init__(self, reader: SQLiteReader | DuckDBReader, replies: BinaryIO):
+        self._reader = reader
+        self._replies = replies
+        self._in_transaction = False
+
+    def answer(self, sql: str | None) -> None:
+        try:
+            if sql is not None:
+                self._run(sql)
+            elif self._in_transaction:
+                self._in_transaction = False
+                self._reader.end()
+            self._send("end", None)
+        except Exception as error:  # noqa: BLE001  (the engine's module knows what each one means)
+            kind = getattr(error, "sqlite_errorname", type(error).__name__)
+            early = sql and self._in_transaction and self._reader.failed_before_reading(sql, error)
+            self._send("error", (kind, str(error), bool(early)))
+        self._replies.flush()
+
+    def _run(self, sql: str) -> None:
+        if not self._in_transaction:
+            self._reader.begin()
+            self._in_transaction = True
+        try:
+            cursor = self._reader.execute(sql)
+            self._send("columns", tuple(column[0] for column in cursor.description or ()))
+            self._send_rows(cursor)
+        finally:
+            self._reader.verify()
+
+    def _send_rows(self, cursor: Any) -> None:
+        batch, size = [], 0
+        for row in iter(cursor.fetchone, None):
+            batch.append(row)
+            size += sum(map(sys.getsizeof, row))
+            if size > _BATCH_BYTES:
+                self._send("rows", batch)
+                self._replies.flush()
+                batch, size = [], 0
+        if batch:
+            self._send("rows", batch)
+
+    def _send(self, kind: str, content: object) -> None:
+        message = pickle.dumps((kind, content), pickle.HIGHEST_PROTOCOL)
+        if len(message) > _ROW_BYTES:
+            raise MemoryError
+        self._replies.write(message)
 
 
-def receive(requests: "SimpleQueue[str | None]") -> None:
+def _listen(requests: SimpleQueue[str | None]) -> None:
     """Listens even while a query runs, so that no query outlives the process that asked for it."""
     try:
         while True:
@@ -131,31 +235,24 @@ def receive(requests: "SimpleQueue[str | None]") -> None:
         os._exit(0)
 
 
-def serve(dialect: str, path: str) -> None:
+def main(dialect: str, path: str, megabytes: str, option: str) -> None:
+    """`option` is "live" or "idle" for SQLite, and a folder to spill into for DuckDB."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whatever an engine prints, such as a progress bar, must stay out of the replies.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     requests: SimpleQueue[str | None] = SimpleQueue()
-    start_new_thread(receive, (requests,))
-    reader = SQLiteReader(path)
-    in_transaction = False
+    Thread(target=_listen, args=(requests,), daemon=True).start()
+    memory_bytes = int(megabytes) * 2**20
+    worker = Worker(
+        SQLiteReader(path, memory_bytes, option == "live")
+        if dialect == "sqlite"
+        else DuckDBReader(path, memory_bytes, option),
+        replies,
+    )
     while True:
-        sql = requests.get()
-        if sql is None:
-            if in_transaction:
-                reader.end()
-            in_transaction = False
-            continue
-        try:
-            if not in_transaction:
-                reader.begin()
-                in_transaction = True
-            try:
-                send_result(reader.execute(sql))
-            finally:
-                reader.verify()
-            send("end", None)
-        except Exception as error:  # noqa: BLE001  (the parent decides what each one means)
-            send("error", (getattr(error, "sqlite_errorname", type(error).__name__), str(error)))
+        worker.answer(requests.get())
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    main(*sys.argv[1:])
