@@ -55,12 +55,11 @@ class Generator:
         """Sample number `number`. Samples take the prompts in turn."""
         prompt = prompts[number % len(prompts)]
         model = self._panel[prompt.seat]
-        # A small model's best guess is its greedy one, and it keeps to SQL once started on it.
-        greedy = model.profile.brief and number == 0 and self._settings.stop_rule == "adaptive"
+        # A small model keeps to SQL once it is started on it.
         started = model.profile.brief and model.profile.prefill
         request = Request(
             (Message("system", prompt.prefix), Message("user", prompt.request)),
-            temperature=0.0 if greedy else self._settings.temperature,
+            temperature=self._settings.temperature,
             max_tokens=model.profile.reply_tokens,
             stop=("```", ";\n") if started else (),
             reply_start="```sql\nSELECT" if started else "",
