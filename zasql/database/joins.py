@@ -25,7 +25,7 @@ def infer_joins(
     """
     guesser = join_guesser(catalog)
     deadline = time.monotonic() + _TOTAL_SECONDS
-    inferred = {}
+    inferred: dict[str, tuple[ForeignKey, ...]] = {}
     for table in catalog.tables if tables is None else tables:
         if table.foreign_keys:
             continue

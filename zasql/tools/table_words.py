@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from zasql.core.catalog import Table
 from zasql.database.words import words
 
-Scores = NDArray[np.float32]
+Scores = NDArray[np.floating[Any]]
 
 # A word anywhere in a table counts 1. In the table's name it counts up to this, if it is all of it.
 WHOLE_NAME = 3.0
@@ -67,7 +68,7 @@ class TableWords:
         pairs = list(dict.fromkeys(pairwise(asked)))
         terms = [word for word in asked if word not in _FILLERS]
         terms += [first + second for first, second in pairs if first + second in self._holders]
-        clues = []
+        clues: list[Scores] = []
         named = np.zeros(self._count, np.float32)  # how many words of each name were asked for
         for term in dict.fromkeys(terms):
             held, in_name = self._look_up(term)
