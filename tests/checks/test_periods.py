@@ -39,6 +39,8 @@ def ranges(question, **settings):
         ("in the last year", "2025-05-21 2026-05-20"),
         ("in the last quarter", "2026-01-01 2026-03-31"),
         ("the last 3 full months", "2026-02-01 2026-04-30"),
+        ("the last 2 weeks, excluding this week", "2026-05-04 2026-05-17, 2026-05-18 2026-05-24"),
+        ("the past month, including 1 month ago", "2026-04-20 2026-04-20"),
         ("due in the next 7 days", "2026-05-21 2026-05-27"),
         ("year to date", "2026-01-01 2026-05-20"),
         ("this month-to-date", "2026-05-01 2026-05-20"),
@@ -69,7 +71,7 @@ def ranges(question, **settings):
     ],
 )
 def test_what_a_phrase_becomes(question, expected):
-    assert ranges(question) == ([expected] if expected else [])
+    assert ranges(question) == (expected.split(", ") if expected else [])
 
 
 @pytest.mark.parametrize(

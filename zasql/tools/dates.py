@@ -160,7 +160,7 @@ def _abbreviated_to_date(phrase: _Phrase, calendar: _Calendar) -> Days:
 
 def _ago(phrase: _Phrase, calendar: _Calendar) -> Days:
     # "More than two years ago" draws a line at one day; "two years ago" is a whole year.
-    if phrase.follows(r"\b(?:than|least|most|over|under|since|before|after|exactly)"):
+    if phrase.follows(rf"\b(?:than|least|most|over|under|since|before|after|exactly|{_INCLUDING})"):
         return _lasting(_moved(calendar.today, phrase["unit"], -phrase.count), "day")
     return calendar.whole(phrase["unit"], -phrase.count, phrase["basis"])
 
@@ -178,9 +178,13 @@ def _neighbouring(phrase: _Phrase, calendar: _Calendar) -> Days | None:
     if the_last and not counted and not phrase.follows(rf"\b(?:{_DURING}) the"):
         return None
     rolling = counted or the_last or phrase["step"] == "past"
-    if basis or unit == "quarter" or not rolling:
+    current = "today" if unit == "day" else f"(?:the current|this) {unit}"
+    completed = phrase.accompanies(f"{_EXCLUDING} {current}")
+    if basis or completed or unit == "quarter" or not rolling:
         steps = sorted((step, step * count))
         return calendar.whole(unit, steps[0], basis)[0], calendar.whole(unit, steps[1], basis)[1]
+    if phrase.accompanies(rf"{_INCLUDING} {_COUNT} {_UNIT}s? ago"):
+        return None  # the asker draws the line
     ends = sorted((calendar.today, _moved(calendar.today, unit, step * count)))
     return ends[0] + _DAY, ends[1]
 
@@ -225,6 +229,8 @@ def _numbered_fiscal_year(phrase: _Phrase, calendar: _Calendar) -> Days:
 _YEAR = r"(?:19|20)\d\d"
 _UNIT = "(?:day|week|month|quarter|year)"
 _DURING = "in|over|during|within|for|from|throughout"
+_INCLUDING = "(?:including|inclusive of)"
+_EXCLUDING = "(?:excluding|exclusive of|not including|not counting|without)"
 _WHICH = rf"(?P<step>{'|'.join(_STEP)})"
 _COUNT = rf"(?P<count>\d{{1,4}}|a|{_NUMBERS})"
 _BASIS = r"(?:(?P<basis>fiscal|financial|calendar|full|complete|whole) )?"
