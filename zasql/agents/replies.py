@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from zasql.core.candidate import Decline, DeclineStatus, Draft
@@ -12,9 +13,11 @@ from zasql.database.query import MAX_SQL_CHARACTERS, parse_statement
 
 # These patterns only propose where prose ends and SQL begins; the parser decides.
 _FENCE = re.compile(
-    r"^[^`\n]*?(`{3,}|~{3,})(?:[\w+-]*[ \t\r]*\n|(?:sql\w*)?[ \t]*)(.*?)(?:\1[ \t\r]*$|\Z)",
-    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+    r"(?<![`~])(?P<mark>`{3,9}|~{3,9})(?P<language>[\w+-]*(?=[ \t\r]*\n)|sql\w*|)"
+    r"(?P<block>.*?)(?:(?P=mark)(?!')|\Z)",
+    re.DOTALL | re.IGNORECASE,
 )
+_SQL_LANGUAGE = re.compile(r"sql|postgres|duckdb", re.IGNORECASE)
 _START = re.compile(
     r"\bSELECT\b"
     r"|\bWITH\s+(?:RECURSIVE\s+)?[^\s(]+\s*(?:\([^()]*\)\s*)?\bAS\s*(?:NOT )?(?:MATERIALIZED\s*)?\("
@@ -52,7 +55,7 @@ def read_reply(text: str, dialect: Dialect) -> Draft:
     for label, status in _DECLINES.items():
         if label in notes and all(fence.start() < notes[label].start() for fence in fences):
             return Draft(decline=Decline(status, notes[label][2][:_NOTE_CHARACTERS]))
-    queries = [sql for fence in fences if (sql := _in_block(fence[2]))]
+    queries = [sql for fence in fences if (sql := _in_fence(fence))]
     sql = queries[-1] if queries else _in_json(text) or _in_prose(text, dialect)
     assumption = notes["ASSUMPTION"][2][:_NOTE_CHARACTERS] if "ASSUMPTION" in notes else ""
     return Draft(tidy(sql), assumption=assumption)
@@ -62,11 +65,13 @@ def tidy(sql: str) -> str:
     return sql.strip().rstrip("; \t\r\n")
 
 
-def _in_block(block: str) -> str:
+def _in_fence(fence: re.Match[str]) -> str:
     """A fenced block is taken whole, so that no clause or second statement is lost unseen."""
-    block = block.strip()
+    block = fence["block"].strip()
     if block.startswith("{"):
         return _in_json(block)
+    if fence["language"]:
+        return block if _SQL_LANGUAGE.search(fence["language"]) else ""
     return block if _START.search(block) else ""
 
 
@@ -101,8 +106,8 @@ def _in_prose(text: str, dialect: Dialect) -> str:
     for _ in range(_MOST_TRIES):
         if (start := _START.search(text, position)) is None:
             break
-        ends = [end.start() for end in _END.finditer(text, start.end())][:_MOST_TRIES]
-        spans = [text[start.start() : end] for end in ends]
+        ends = islice(_END.finditer(text, start.end()), _MOST_TRIES)
+        spans = [text[start.start() : end.start()] for end in ends]
         whole = next((it for it in spans if _parses(it, dialect)), None)
         capitals = start[0][:3].isupper()
         opens_line = not text[: start.start()].rpartition("\n")[2].strip(" \t`")

@@ -1,0 +1,56 @@
+import threading
+
+import pytest
+
+import zasql
+from tests.mock_openai import MockOpenAI
+from tests.pets import asks_for_description, fenced, writer
+from zasql.agents import describer
+from zasql.core.errors import BudgetError
+
+
+def prepare(path, model, **settings):
+    with zasql.connect(path, model, **settings) as db:
+        return db.prepare()
+
+
+def test_only_tables_that_changed_are_described_again(pets, make_sqlite):
+    assert prepare(pets, writer("")).described == 2
+    make_sqlite("INSERT INTO pets (name) VALUES ('Kit')", pets.name)
+    assert prepare(pets, writer("")).described == 0
+    make_sqlite("ALTER TABLE pets ADD COLUMN age INTEGER", pets.name)
+    assert prepare(pets, writer("")).described == 1
+
+
+def test_prepare_takes_in_new_values(pets, make_sqlite):
+    prepare(pets, writer(""))
+    make_sqlite("INSERT INTO pets (kind) VALUES ('axolotl')", pets.name)
+    prepare(pets, writer(""))
+    with zasql.connect(pets, writer("SELECT 1")) as db:
+        assert "'axolotl'" in db.ask("What kinds are there?").prompt
+
+
+def test_a_job_shows_its_estimate_stops_at_its_budget_and_resumes(make_sqlite, capsys):
+    path = make_sqlite("".join(f"CREATE TABLE t{n} (name TEXT);" for n in range(12)))
+    with pytest.raises(BudgetError, match="job_tokens"):
+        prepare(path, writer(""), job_tokens=1000)
+    assert "Describing 12 tables" in capsys.readouterr().err
+    assert 0 < prepare(path, writer("")).described < 12
+
+
+def test_a_question_does_not_wait_for_slow_descriptions(pets, monkeypatch):
+    monkeypatch.setattr(describer, "_WAIT_SECONDS", 0.05)
+    released = threading.Event()
+
+    def respond(body):
+        if asks_for_description(body["messages"][0]["content"]):
+            released.wait(30)
+            return "TABLE: worth the wait"
+        return fenced("SELECT 1")
+
+    with MockOpenAI(respond) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        with zasql.connect(pets, "any") as db:
+            assert "worth the wait" not in db.ask("One?").prompt
+            released.set()
+            assert any("worth the wait" in db.ask("One?").prompt for _ in range(100))
