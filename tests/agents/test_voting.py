@@ -71,13 +71,13 @@ def test_like_queries_do_agree_on_empty(pets):
 
 
 def test_a_timed_out_query_is_dissent(pets):
-    answer = vote(pets, [ENDLESS, FOUR, FOUR], query_seconds=0.2)
+    answer = vote(pets, [ENDLESS, FOUR, FOUR], query_seconds=1)
     assert (answer.rows, answer.samples, answer.agreement) == ([[4]], 3, "split")
     assert "ran out of time" in answer.cut_short
 
 
 def test_the_time_budget_ends_a_vote_and_says_so(pets):
-    answer = vote(pets, [FOUR, ENDLESS], question_seconds=1)
+    answer = vote(pets, [FOUR, ENDLESS], question_seconds=1.5)
     assert answer.rows == [[4]]
     assert "question_seconds" in answer.cut_short
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import cache
 
 from zasql.core.catalog import Table
 from zasql.core.errors import ZasqlError
@@ -58,7 +59,6 @@ class Describer:
         first = self._background is None
         self._tried.update(due)
         self._background = submit(self._describe_quietly(due))
-        self._progress.notice(f"{self._estimate(due)}, in the background.")
         if first and not self._model.profile.local:
             await asyncio.wait([asyncio.wrap_future(self._background)], timeout=_WAIT_SECONDS)
 
@@ -78,8 +78,10 @@ class Describer:
     async def _describe_quietly(self, tables: Sequence[Table]) -> None:
         spare = max(1, self._settings.concurrency - _RESERVED_REQUESTS)
         workers = 1 if self._model.profile.local else spare
+        # Said once the model has answered, so that a bad key gets its one line and no other.
+        announce = cache(lambda _: self._progress.notice(f"{self._estimate(tables)}."))
         try:
-            await self._describe(tables, self._background_budget, workers, lambda done: None)
+            await self._describe(tables, self._background_budget, workers, announce)
         except ZasqlError:
             # Questions do without; if the model is at fault, the next one reports it.
             self._tried.difference_update(tables)

@@ -69,5 +69,5 @@ class Budget:
 
 
 def estimate_tokens(text: str) -> int:
-    """Near enough for budgets, with no tokenizer: schemas and SQL run at 3.5 bytes a token."""
-    return round(len(text.encode(errors="replace")) / 3.5)
+    """Near enough for budgets, with no tokenizer: schemas with values run at 3 bytes a token."""
+    return round(len(text.encode(errors="replace")) / 3)

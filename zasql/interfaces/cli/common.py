@@ -89,10 +89,15 @@ def fail(message: str, *, as_json: bool, status: int = 1) -> NoReturn:
 
 
 def _parse(assignments: tuple[str, ...]) -> dict[str, Any]:
+    from zasql.core.settings import Settings
+
     settings = {}
     for assignment in assignments:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}.")
-        settings[name.strip().replace("-", "_")] = value
+        name = name.strip().replace("-", "_")
+        if name not in Settings.model_fields:
+            raise InputError(f"There is no setting named {name!r}.")
+        settings[name] = value
     return settings
