@@ -1,10 +1,10 @@
 """How llama.cpp's server is set up. docs/embedded-model.md has the measurements behind it."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import psutil
-import xllamacpp  # type: ignore[import-untyped]
 
 from zasql.models.embedded.llama import SLOTS, SOCKET
 
@@ -13,6 +13,11 @@ _LONGEST_CONTEXT = 16_384
 
 def launch_server(model: Path, folder: Path, threads: int) -> Any:
     """Loads the model, and serves it on a socket in `folder` for as long as the result lives."""
+    # By default a thread spins for milliseconds at each of a step's hundreds of barriers, so one
+    # other busy program slows decoding many times over. OpenMP reads this as it is loaded.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+    import xllamacpp  # type: ignore[import-untyped]
+
     params = xllamacpp.CommonParams()
     params.model.path = str(model)
     params.hostnames = [str(folder / SOCKET)]
