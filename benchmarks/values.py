@@ -50,10 +50,13 @@ def databases(args: argparse.Namespace, folder: str, name: str) -> Iterator[tupl
 @contextmanager
 def matching(path: Path) -> Iterator[tuple[Database, ValueMatcher]]:
     settings = Settings.load()
-    with tempfile.TemporaryDirectory() as folder, closing(Database(path, settings)) as database:
-        with closing(ValueMatcher(database, Path(folder), settings, Silence())) as matcher:
-            matcher.prepare()
-            yield database, matcher
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Database(path, settings)) as database,
+        closing(ValueMatcher(database, Path(folder), settings, Silence())) as matcher,
+    ):
+        matcher.prepare()
+        yield database, matcher
 
 
 def literals(sql: str, database: Database) -> list[Comparison]:

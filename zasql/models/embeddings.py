@@ -1,5 +1,8 @@
 """A sentence embedder on ONNX: texts in, unit vectors out."""
 
+import subprocess
+import sys
+import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +17,15 @@ from zasql.core.progress import Progress
 Vectors = NDArray[np.float32]
 
 _FILES = ("tokenizer.json", "onnx/model.onnx")
+_DOWNLOAD = """
+import sys
+from huggingface_hub import hf_hub_download
+try:
+    for file in sys.argv[2:]:
+        hf_hub_download(sys.argv[1], file)
+except Exception as error:
+    sys.exit(str(error.__cause__ or error).strip().partition("\\n")[0])
+"""
 _BATCH = 64
 _MAX_TOKENS = 128
 
@@ -35,18 +47,25 @@ class Embedder:
         return self._local_files() is not None
 
     def fetch(self) -> list[Path]:
-        """The model's files, downloaded unless they are here. A broken download resumes."""
+        """The model's files, downloaded unless they are here."""
         if files := self._local_files():
             return files
-        from httpx import HTTPError
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import EntryNotFoundError
-
-        self._progress.notice(f"Downloading the embedder {self.name}, once.")
-        try:
-            return [Path(hf_hub_download(self.name, file)) for file in _FILES]
-        except (OSError, ValueError, HTTPError, EntryNotFoundError) as error:
-            raise self._failure("download", error) from None
+        self._progress.notice(f"Downloading the embedder {self.name}, once, in the background.")
+        # The hub's client cannot resume. In a process of its own, the download neither holds up
+        # a short command nor is lost when that ends.
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            subprocess.run(
+                [sys.executable, "-P", "-c", _DOWNLOAD, self.name, *_FILES],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                check=False,
+            )
+            log.seek(0)
+            last_words = log.read().strip().rpartition("\n")[2]
+        if files := self._local_files():
+            return files
+        raise self._failure("download", last_words)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each of `texts`, of which there is at least one."""
@@ -89,7 +108,7 @@ class Embedder:
         tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
         return tokenizer.compile(), session
 
-    def _failure(self, action: str, error: Exception) -> ModelError:
+    def _failure(self, action: str, error: object) -> ModelError:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         return ModelError(f"Cannot {action} the embedder {self.name}: {cause}.")
 

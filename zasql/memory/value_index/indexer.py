@@ -55,6 +55,9 @@ class Indexer:
         version = self._database.version()
         return None if version is None else repr(version)
 
+    def is_busy(self) -> bool:
+        return bool(self._queue)
+
     def prepare(self) -> None:
         """Reads every column that may have changed, however long that takes."""
         version, readings = self.version(), self._store.readings()

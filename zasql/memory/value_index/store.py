@@ -19,6 +19,7 @@ from zasql.memory.value_index.spelling import spelling_key
 # The number goes up when the tables or `spelling_key` change.
 _FILE = "spellings-1.sqlite"
 _SCHEMA = """
+    PRAGMA synchronous = NORMAL;
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS columns (
         id INTEGER PRIMARY KEY, table_id TEXT, name TEXT,
@@ -193,7 +194,6 @@ class Draft:
         connection.create_function("spelling_key", 1, spelling_key, deterministic=True)
         connection.create_function("backwards", 1, lambda key: key[::-1], deterministic=True)
         connection.executescript("""
-            PRAGMA synchronous = NORMAL;
             PRAGMA cache_size = -262144;
             PRAGMA journal_size_limit = 8000000;
             CREATE TEMP TABLE seen (value TEXT);

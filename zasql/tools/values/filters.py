@@ -44,6 +44,17 @@ class Comparison:
         """Whether it asks for a whole value, not a piece of one."""
         return self.text == self.literal
 
+    @property
+    def names_a_value(self) -> bool:
+        """A pattern such as 'A%' or 'a_b' describes a shape instead."""
+        if self.operator == "=":
+            return True
+        return not has_wildcard(self.text) and (self.is_whole or len(self.text) > 2)
+
+    @property
+    def is_plain_equality(self) -> bool:
+        return self.operator == "=" and not self.column_functions and not self.literal_functions
+
     def condition(self, dialect: Dialect, spelling: str | None = None) -> str:
         """As SQL on the column's own table: as it was written, or with another spelling."""
         subject = _called(self.column_functions, quote(self.column.column, dialect))
@@ -68,38 +79,42 @@ class Filter:
         dialect = query.catalog.dialect
         operands = list(dict.fromkeys(self.comparison.operand(dialect, it) for it in spellings))
         if len(operands) == 1 or isinstance(self.predicate, exp.In):
-            return Edit(self.literal.start, self.literal.end, ", ".join(operands))
+            return _edit(query, self.literal.start, self.literal.end, ", ".join(operands))
         subject = query.text[self.subject.start : self.subject.end]
         negated = isinstance(self.predicate, exp.NEQ) or self.predicate.args.get("negate")
         negation = "NOT " if negated else ""
         if self.comparison.operator == "=":
-            # The space keeps `WHERE'a'=b` apart from its keyword.
-            lead = "" if self.subject.start < self.literal.start else " "
-            sql = f"{lead}{subject} {negation}IN ({', '.join(operands)})"
+            sql = f"{subject} {negation}IN ({', '.join(operands)})"
         else:
             tests = (f"{subject} {negation}{self.comparison.operator} {it}" for it in operands)
             sql = f"({(' AND ' if negated else ' OR ').join(tests)})"
         start = min(self.subject.start, self.literal.start)
-        return Edit(start, max(self.subject.end, self.literal.end), sql)
+        return _edit(query, start, max(self.subject.end, self.literal.end), sql)
+
+
+def has_wildcard(text: str) -> bool:
+    return not set(text).isdisjoint("%_\\")
 
 
 def filters_in(query: Query) -> list[Filter]:
     """In the order in which they are written."""
     found = []
     for predicate, operator, left, right in _comparisons(query.tree):
-        if not isinstance(_unwrapped(left)[-1], exp.Column):
-            continue
         literal = _text_of(_unwrapped(right)[-1], query)
         if literal is None:
             continue
         subject, other = _operand(left, query), _operand(right, query)
-        if subject and other and isinstance(subject.core, exp.Column):
-            if column := query.origin(subject.core):
-                comparison = Comparison(
-                    column, operator, literal, subject.functions, other.functions
-                )
-                found.append(Filter(comparison, predicate, subject, other))
+        if not subject or not other or not isinstance(subject.core, exp.Column):
+            continue
+        if column := query.origin(subject.core):
+            comparison = Comparison(column, operator, literal, subject.functions, other.functions)
+            found.append(Filter(comparison, predicate, subject, other))
     return sorted(found, key=lambda it: it.literal.start)
+
+
+def _edit(query: Query, start: int, end: int, sql: str) -> Edit:
+    """A quote may touch a keyword, as in `LIKE'a'`; a name may not."""
+    return Edit(start, end, " " * query.text[start - 1].isalnum() + sql)
 
 
 def _comparisons(tree: exp.Expr) -> Iterator[tuple[exp.Expr, str, exp.Expr, exp.Expr]]:
@@ -147,7 +162,7 @@ def _unwrapped(node: exp.Expr) -> list[exp.Expr]:
 
 def _operand(node: exp.Expr, query: Query) -> Operand | None:
     *wrappers, core = _unwrapped(node)
-    if isinstance(core, exp.Literal) and "start" not in core.meta:
+    if not isinstance(core, exp.Column) and not (isinstance(core, exp.Literal) and core.meta):
         return None
     start, end = span(core)
     functions = tuple(_FUNCTIONS[type(it)] for it in wrappers if not isinstance(it, exp.Paren))

@@ -35,6 +35,10 @@ class Index:
     def is_current(self, column: ColumnRef) -> bool:
         return is_current(self.store.readings(column).get(column), self.indexer.version())
 
+    def labels(self, ref: ColumnRef) -> tuple[str, ...]:
+        column = self.database.catalog().column(ref)
+        return column.enum_labels if column else ()
+
     def sample_keys(self, column: ColumnRef) -> list[str]:
         return [spelling_key(value) for value in self.store.values(column, _SAMPLE)]
 
@@ -76,7 +80,6 @@ class Index:
         }
 
     def _confirmed(self, ref: ColumnRef, values: list[str]) -> list[str]:
-        column = self.database.catalog().column(ref)
-        if column and column.enum_labels:
-            return [value for value in values if value in column.enum_labels]
+        if labels := self.labels(ref):
+            return [value for value in values if value in labels]
         return values if self.is_current(ref) else self.probes.still_stored(ref, values)

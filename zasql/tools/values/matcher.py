@@ -13,7 +13,8 @@ from zasql.memory.value_index.indexer import MAX_VALUE_CHARACTERS, Indexer
 from zasql.memory.value_index.meanings import Meanings
 from zasql.memory.value_index.store import Store
 from zasql.models.embeddings import Embedder
-from zasql.tools.values.grounding import Grounder, Grounding
+from zasql.tools.values.evidence import Witness
+from zasql.tools.values.grounding import Grounding, ground
 from zasql.tools.values.index import Index
 from zasql.tools.values.likeness import Relation
 from zasql.tools.values.mentions import Mentions
@@ -45,7 +46,7 @@ class ValueMatcher:
         if embedder:
             self._synonyms = Synonyms(self._index, Meanings(folder / "values", embedder, progress))
         self._search = Search(self._index, self._synonyms)
-        self._grounder = Grounder(self._index, self._search)
+        self._witness = Witness(self._index, self._search)
         # The default embedder knows English only, where spelling finds nearly all that it would:
         # too little to load it for every question.
         chosen = embedder and embedder.name != Settings.model_fields["embedder"].default
@@ -85,7 +86,7 @@ class ValueMatcher:
 
     def ground(self, query: Query) -> Grounding:
         """The query with its literals respelt as they are stored, and what remains in doubt."""
-        return self._grounder.ground(query)
+        return ground(query, self._witness)
 
     def close(self) -> None:
         self._index.indexer.close()

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from zasql.core.catalog import Catalog, ColumnRef
@@ -12,7 +13,7 @@ from zasql.core.evidence import ValueMatch
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.memory.value_index.store import Entry
 from zasql.tools.values.index import Index
-from zasql.tools.values.known_names import other_names
+from zasql.tools.values.known_names import is_code, other_names
 from zasql.tools.values.likeness import Relation, likeness
 from zasql.tools.values.synonyms import Synonyms
 from zasql.tools.values.wording import (
@@ -28,6 +29,7 @@ _MAX_MENTIONS = 6
 _MAX_PER_PHRASE = 2
 _MAX_CATEGORIES = 300
 _MAX_PHRASE_WORDS = 12
+_MAX_PHRASES = 500 * _MAX_PHRASE_WORDS
 _MAX_FUZZY_PHRASES = 20
 _MAX_EMBEDDED_PHRASES = 200
 _MIN_TRANSLATION = 0.85
@@ -58,13 +60,16 @@ class _Phrase:
     def is_marked(self) -> bool:
         """Quotes, or capitals inside a sentence, mark it as a name."""
         starts = [self.text[start] for start, _ in token_spans(self.text)]
-        opens_sentence = re.search(r"(^|[.?!]\s)\W*$", self.question[: self.start][-20:])
+        opens_sentence = re.search(
+            r"(^|[.?!]\s)\W*$", self.question[max(self.start - 20, 0) : self.start]
+        )
         return self.is_quoted or (
             starts[0].isupper() and not starts[-1].islower() and not opens_sentence
         )
 
-    def overlaps(self, other: "_Phrase") -> bool:
-        return self.start < other.end and other.start < self.end
+    @property
+    def places(self) -> range:
+        return range(self.start, self.end)
 
 
 class _Mention(NamedTuple):
@@ -80,7 +85,7 @@ class Mentions:
 
     def find(self, question: str) -> list[ValueMatch]:
         schema_words = _schema_words(self._index.database.catalog())
-        spans = phrase_spans(question, _MAX_PHRASE_WORDS)
+        spans = islice(phrase_spans(question, _MAX_PHRASE_WORDS), _MAX_PHRASES)
         phrases = [
             it for at in spans if _may_be_a_value(it := _Phrase(question, *at), schema_words)
         ]
@@ -106,7 +111,7 @@ class Mentions:
             if len(phrase.key) > 2:
                 for key in (stems_of(phrase.key) | {phrase.key + "s"}) - {phrase.key}:
                     wanted[key].append((phrase, Relation.INFLECTION))
-            if len(phrase.key) > 3 or phrase.text.isupper() or phrase.key in ("men", "man"):
+            if not is_code(phrase.key) or phrase.text.isupper():
                 for key in other_names(phrase.key):
                     wanted[key].append((phrase, Relation.OTHER_NAME))
         for entry in self._index.visible(self._index.store.spelt(wanted)):
@@ -120,8 +125,9 @@ class Mentions:
             return not value.isdigit() and self._index.fits_family(phrase.key, entry)
         if len(words_of(phrase.text)) != len(words_of(value)) and not phrase.is_marked:
             return len(phrase.key) > 6
-        is_code = value.isupper() and len(value) <= 3
-        return not is_code or (relation is Relation.SAME and (phrase.is_marked or len(value) == 3))
+        if value.isupper() and is_code(value):
+            return relation is Relation.SAME and (phrase.is_marked or len(value) == 3)
+        return True
 
     def _is_chance(self, mention: _Mention, stems: set[str]) -> bool:
         """Among thousands of titles, one is spelt like any everyday word."""
@@ -157,15 +163,13 @@ class Mentions:
             return
         short = short[:_MAX_EMBEDDED_PHRASES]
         closest = self._translations.anywhere([phrase.text for phrase in short], _WAIT_SECONDS)
-        taken: list[_Phrase] = []
-        for phrase, close in sorted(
-            zip(short, closest, strict=True), key=lambda it: -max(it[1].values(), default=0)
-        ):
-            best = max(close.values(), default=0)
-            if best >= _MIN_TRANSLATION and not any(map(phrase.overlaps, taken)):
-                taken.append(phrase)
-                score = best * Relation.SYNONYM.value
-                yield from (_Mention(phrase, it, score) for it in close if close[it] == best)
+        close = dict(zip(short, closest, strict=True))
+        best = {phrase: max(close[phrase].values(), default=0) for phrase in short}
+        sure = (phrase for phrase in short if best[phrase] >= _MIN_TRANSLATION)
+        for phrase in _apart(sorted(sure, key=lambda it: -best[it])):
+            for entry, similarity in close[phrase].items():
+                if similarity == best[phrase]:
+                    yield _Mention(phrase, entry, similarity * Relation.SYNONYM.value)
 
 
 def _may_be_a_value(phrase: _Phrase, schema_words: frozenset[str]) -> bool:
@@ -185,12 +189,20 @@ def _may_be_a_value(phrase: _Phrase, schema_words: frozenset[str]) -> bool:
 
 def _left_over(phrases: list[_Phrase], mentions: list[_Mention]) -> list[_Phrase]:
     """The phrases that are not within one that has been matched."""
-    matched = {(it.phrase.start, it.phrase.end) for it in mentions}
-    return [
-        phrase
-        for phrase in phrases
-        if not any(start <= phrase.start and phrase.end <= end for start, end in matched)
-    ]
+    matched_to: dict[int, int] = defaultdict(int)
+    for mention in mentions:
+        for at in mention.phrase.places:
+            matched_to[at] = max(matched_to[at], mention.phrase.end)
+    return [phrase for phrase in phrases if phrase.end > matched_to[phrase.start]]
+
+
+def _apart(phrases: Iterable[_Phrase]) -> Iterator[_Phrase]:
+    """Those that overlap no earlier one."""
+    taken: set[int] = set()
+    for phrase in phrases:
+        if taken.isdisjoint(phrase.places):
+            taken.update(phrase.places)
+            yield phrase
 
 
 def _longest(mentions: list[_Mention], stems: set[str]) -> list[_Mention]:
@@ -200,10 +212,8 @@ def _longest(mentions: list[_Mention], stems: set[str]) -> list[_Mention]:
         mentions, key=lambda it: (-it.score, -_relevance(it.entry.column, stems), it.entry)
     ):
         by_phrase[mention.phrase].append(mention)
-    kept: list[_Phrase] = []
-    for phrase in sorted(by_phrase, key=lambda it: -len(it.key) * by_phrase[it][0].score ** 4):
-        if not any(map(phrase.overlaps, kept)):
-            kept.append(phrase)
+    # A longer phrase wins, unless it is matched much less surely.
+    kept = _apart(sorted(by_phrase, key=lambda it: -len(it.key) * by_phrase[it][0].score ** 4))
     ranked = [
         (place, -mention.score, mention)
         for phrase in kept
