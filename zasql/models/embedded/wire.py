@@ -14,7 +14,7 @@ from zasql.core.usage import Usage
 from zasql.models.chat import Message, Reply, Request
 
 VERSION = 1  # Clients of different versions do not share a runtime.
-LONGEST_LINE = 16 * 2**20
+LONGEST_LINE = 2**21  # bytes; far more than any context holds
 
 
 @dataclass(frozen=True)
