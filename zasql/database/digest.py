@@ -45,9 +45,9 @@ def digest_rows(rows: Iterable[Row], width: int, *, exact: bool = False) -> Dige
 
 def _mix(hashes: Hashes) -> Hashes:
     """SplitMix64's finaliser: after it, sums of related numbers no longer collide."""
-    hashes = (hashes ^ (hashes >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    hashes = (hashes ^ (hashes >> 27)) * np.uint64(0x94D049BB133111EB)
-    return hashes ^ (hashes >> 31)
+    hashes = (hashes ^ (hashes >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    hashes = (hashes ^ (hashes >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return hashes ^ (hashes >> np.uint64(31))
 
 
 def _without_noise(number: float) -> float:
