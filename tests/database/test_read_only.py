@@ -83,6 +83,7 @@ SIDE_EFFECTS = {
         "SELECT U&\"pg_read_fil\\0065\"('{old}')",
         "SELECT ('{old}'::text).pg_read_file",
         "SELECT f.pg_read_file FROM unnest(ARRAY['{old}']) AS f",
+        "SELECT E'a'\n'\\' AS x, ' , pg_read_file($${old}$$) --'",
         "SELECT * FROM pg_ls_dir('.')",
         "SELECT lo_import('{old}')",
         "SELECT set_config('statement_timeout', '0', false)",
@@ -120,6 +121,7 @@ ANALYTICS = {
         "SELECT * FROM t AS a, t AS b ON a.id = b.id",
         "SELECT value FROM json_each('[1]')",
         "WITH c(n) AS (SELECT 1 UNION SELECT n FROM c) SELECT n, random() FROM c",
+        "SELECT id FROM t LIMIT 2 - (SELECT count(*) FROM t) % 2",
         "SELECT rowid, [s] FROM main.t",
         "SELECT name FROM sqlite_master",
     ],
@@ -198,6 +200,11 @@ def test_ordinary_analytics_runs(shop):
 def test_what_the_parser_takes_for_a_comment_never_reaches_the_engine(site):
     database = site.open(SHOP)
     assert database.run("SELECT 1 {# , 2 #}").rows == ((1,),)
+
+
+def test_touching_signs_do_not_become_a_comment(make_site):
+    with pytest.raises(QueryError):
+        make_site("postgres").open().run("SELECT 1 #-- '\n 1, current_setting($$port$$) --'")
 
 
 def test_a_servers_own_modes_do_not_change_where_a_string_ends(make_site):

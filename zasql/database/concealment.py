@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from zasql.core.catalog import Dialect, Table
 from zasql.core.errors import QueryError
@@ -33,7 +33,7 @@ _DESCRIPTIONS = {
 
 def conceal(query: Query, hidden: HiddenColumns, search_path: Sequence[str]) -> Query:
     """The query, confined to what its catalog shows."""
-    edits = []
+    edits: list[Edit] = []
     for node in table_references(query):
         table = resolve(node, query.catalog, search_path)
         if table is None:

@@ -24,7 +24,7 @@ from zasql.database.location import engine_for
 from zasql.database.pool import Cancellation, Pool, Snapshot
 from zasql.database.query import Query
 from zasql.database.sampling import sample_values
-from zasql.database.visibility import Visibility, apply_privacy
+from zasql.database.visibility import Visibility, apply_privacy, unmatched_patterns
 
 RESULT_MEGABYTES = 128
 _CATALOG_SECONDS = 300
@@ -65,6 +65,10 @@ class Database:
     def catalog(self) -> Catalog:
         """What may be seen. It stays the same object while that is unchanged."""
         return self._visible().catalog
+
+    def unmatched_patterns(self) -> list[tuple[str, str]]:
+        """Each privacy pattern that matches nothing, after the name of its setting."""
+        return unmatched_patterns(self._visible().inventory, self._settings)
 
     def version(self) -> Hashable | None:
         """Changes when the data may have. None where the engine cannot tell."""

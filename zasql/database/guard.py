@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from zasql.core.errors import QueryError
 from zasql.database.engines.base import Inventory
@@ -59,9 +59,16 @@ def statement_text(query: Query) -> str:
     parts = [query.text[tokens[0].start : tokens[0].end + 1]]
     for before, token in pairwise(tokens):
         gap = query.text[before.end + 1 : token.start]
-        parts.append(gap if not gap.strip(" \t\r\n") else " ")
+        is_plain = not gap.strip(" \t\r\n") and not _would_fuse(query.text, token.start)
+        parts.append(gap if is_plain else " ")
         parts.append(query.text[max(token.start, before.end + 1) : token.end + 1])
     return "".join(parts)
+
+
+def _would_fuse(text: str, at: int) -> bool:
+    """Whether two touching tokens could be read as a comment's start, or as a string's prefix."""
+    left, right = text[at - 1], text[at]
+    return left + right in ("--", "/*") or (left.isalnum() and right in "'$")
 
 
 def _check_table_function(query: Query, source: exp.Table | exp.Lateral) -> None:
@@ -85,6 +92,9 @@ def _check_words(query: Query) -> None:
             raise _refusal("uses TABLE; write SELECT * FROM")
         if written in _SHORTHANDS and before.text == "(" and _is(query, "duckdb"):
             raise _refusal(f"uses {written.upper()}")
+        # PostgreSQL would read the second string with the first one's escapes.
+        if before.token_type is TokenType.BYTE_STRING and written.startswith("'"):
+            raise _refusal("continues an E'' string")
         if written.startswith('u&"'):
             raise _refusal("spells a name with Unicode escapes")
     if _is(query, "mysql"):
@@ -99,9 +109,10 @@ def _called_functions(query: Query) -> Iterator[str]:
         if following.token_type is TokenType.L_PAREN:
             yield token.text.lower()
     if _is(query, "postgres"):  # where x.f also means f(x)
-        for node in query.tree.find_all(exp.Dot, exp.Column):
-            if isinstance(node, exp.Dot) or (node.table and not query.is_offered(node)):
-                yield node.name.lower()
+        yield from (dot.name.lower() for dot in query.tree.find_all(exp.Dot))
+        for column in query.tree.find_all(exp.Column):
+            if column.table and not query.is_offered(column):
+                yield column.name.lower()
 
 
 def _is_unicode(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from zasql.core.catalog import Catalog
 from zasql.core.errors import QueryError

@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from zasql.core.catalog import Catalog, ColumnRef, Dialect, Table
 from zasql.core.errors import QueryError
@@ -67,6 +67,7 @@ def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
         raise QueryError("refused", f"The SQL nests brackets more than {MAX_NESTING} deep.")
     if dialect == "sqlite":
         _read_commas_as_joins(tokens)
+        _read_limits_as_numbers(tokens)
     # The parser backtracks, which takes exponential time on long chains of joins without ON.
     parser = sqlglot.Dialect.get_or_raise(dialect).parser(max_nodes=20_000 + 3 * len(tokens))
     try:
@@ -101,6 +102,18 @@ def _read_commas_as_joins(tokens: list[Token]) -> None:
             comma_at_depth.pop(depth, None)
         elif token.token_type in (TokenType.ON, TokenType.USING) and depth in comma_at_depth:
             tokens[comma_at_depth.pop(depth)] = Token(TokenType.JOIN, "JOIN")
+
+
+def _read_limits_as_numbers(tokens: list[Token]) -> None:
+    """The parser takes the sign in `LIMIT 2 - n % 2` for percent, so it gets another operator."""
+    limit_depths: set[int] = set()
+    for at, (token, depth) in enumerate(zip(tokens, _depths(tokens), strict=True)):
+        if token.token_type is TokenType.LIMIT:
+            limit_depths.add(depth)
+        elif token.token_type is TokenType.R_PAREN:
+            limit_depths.discard(depth + 1)
+        elif token.token_type is TokenType.MOD and depth in limit_depths:
+            tokens[at] = Token(TokenType.AMP, "&")
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import product
 
 from sqlglot import exp
 
@@ -56,6 +57,18 @@ def apply_privacy(inventory: Inventory, dialect: Dialect, settings: Settings) ->
     hidden = absent | {f"{key}.{name}" for key, names in columns.items() for name in names}
     catalog = Catalog(dialect, tables, whole.default_schema, frozenset(hidden))
     return Visibility(inventory, catalog, columns)
+
+
+def unmatched_patterns(inventory: Inventory, settings: Settings) -> list[tuple[str, str]]:
+    def matches(pattern: str) -> bool:
+        one = Patterns([pattern], next(iter(inventory.search_path), None))
+        return any(
+            one.match_table(table) or any(one.match_column(table, it.name) for it in table.columns)
+            for table in inventory.tables
+        )
+
+    given = {"include": settings.include, "hide": settings.hide, "reveal": settings.reveal}
+    return [(name, it) for name, patterns in given.items() for it in patterns if not matches(it)]
 
 
 def _without(table: Table, absent: set[str], hidden: dict[str, set[str]]) -> Table:
@@ -137,25 +150,21 @@ class _Secrets:
         body = query.tree.expression if isinstance(query.tree, exp.Create) else query.tree
         if not isinstance(body, exp.Query):  # a full-text index, say
             return everything
-        tainted = []
-        for node in table_references(query):
-            path = [view.schema or "", *self._inventory.search_path]
-            candidates = (resolve(node, self._whole, path), resolve(node, self._whole, path[1:]))
-            for table in filter(None, candidates):
-                if table is view or table.id not in self.columns:
-                    continue
-                repeated = _repeated(view, body, node, table, self.columns[table.id])
-                names = [
-                    *self.columns[table.id],
-                    *(it.alias for it in repeated.values() if it.alias),
-                ]
-                excused = [
-                    *repeated.values(),
-                    *([query.tree.this] if body is not query.tree else []),
-                ]
-                if self.cover(table) or may_reach(query, node, table, names, excused):
-                    return everything
-                tainted.extend(repeated)
+        # A bare name may be looked up in the view's own schema first, or may not.
+        paths = ([view.schema or "", *self._inventory.search_path], self._inventory.search_path)
+        heading = [] if body is query.tree else [query.tree.this]
+        tainted: list[str] = []
+        for node, path in product(table_references(query), paths):
+            table = resolve(node, self._whole, path)
+            if table is None or table is view or table.id not in self.columns:
+                continue
+            hidden = self.columns[table.id]
+            repeated = _repeated(view, body, node, table, hidden)
+            names = [*hidden, *(item.alias for item in repeated.values() if item.alias)]
+            excused = [*heading, *repeated.values()]
+            if self.cover(table) or may_reach(query, node, table, names, excused):
+                return everything
+            tainted.extend(repeated)
         return tainted
 
 

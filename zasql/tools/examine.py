@@ -11,6 +11,7 @@ from zasql.core.evidence import Finding, Substitution
 from zasql.core.settings import Settings
 from zasql.database.database import Database
 from zasql.database.names import quote_names
+from zasql.database.odd_names import quote_odd_names
 from zasql.database.pool import Cancellation
 from zasql.database.query import Query
 from zasql.tools.checks import Checker
@@ -33,7 +34,8 @@ class Examiner:
         substitutions: Sequence[Substitution] = ()
         tables: frozenset[str] = frozenset()
         try:
-            query = quote_names(Query.parse(sql, self._database.catalog()))
+            catalog = self._database.catalog()
+            query = quote_names(Query.parse(quote_odd_names(sql, catalog), catalog))
             tables = query.tables
             query = self._database.admit(query.text)
             if self._settings.match_values:

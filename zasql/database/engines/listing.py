@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from zasql.core.catalog import Catalog, Column, ColumnRef, Dialect, ForeignKey, Table
 from zasql.database.engines.base import Inventory

@@ -92,7 +92,7 @@ class MySQL(ServerEngine):
 
     def identity(self, fetch: Fetch) -> str:
         # MariaDB has no server_uuid.
-        known = dict(
+        known: dict[str, str] = dict(
             fetch("SHOW VARIABLES WHERE variable_name IN ('server_uuid', 'hostname', 'datadir')")
         )
         server = known.get("server_uuid") or f"{known['hostname']}:{known['datadir']}"

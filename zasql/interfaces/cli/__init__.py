@@ -4,6 +4,7 @@ import click
 
 from zasql.interfaces.cli.ask import ask, check
 from zasql.interfaces.cli.compare import compare
+from zasql.interfaces.cli.doctor import doctor
 from zasql.interfaces.cli.evaluate import ablate, evaluate
 from zasql.interfaces.cli.prepare import prepare
 from zasql.interfaces.cli.values import values
@@ -25,3 +26,4 @@ main.add_command(check)
 main.add_command(evaluate)
 main.add_command(ablate)
 main.add_command(compare)
+main.add_command(doctor)

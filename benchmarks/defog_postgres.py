@@ -1,0 +1,55 @@
+"""Scores defog's PostgreSQL questions on a real, throw-away server.
+
+    python benchmarks/defog_postgres.py --data DIR --gold
+    python benchmarks/defog_postgres.py --data DIR [options of `zasql eval`, such as --model NAME]
+
+`--gold` replays each question's own gold query and calls no chat model, so it should score 100%.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests.servers import PostgresServer
+
+
+@contextmanager
+def defog_server(data: Path) -> Iterator[PostgresServer]:
+    with PostgresServer() as server:
+        for dump in sorted((data / "databases" / "defog").glob("*/*.postgres.sql")):
+            server.create(dump.parent.name, dump.read_text(encoding="utf-8"))
+        yield server
+
+
+def with_gold_as_samples(questions: Path, folder: Path) -> Path:
+    rows = map(json.loads, questions.read_text(encoding="utf-8").splitlines())
+    replay = folder / questions.name
+    lines = (json.dumps(row | {"candidates": [row["query"]]}) for row in rows)
+    replay.write_text("\n".join(lines), encoding="utf-8")
+    return replay
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], allow_abbrev=False)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--gold", action="store_true")
+    options, passed_on = parser.parse_known_args()
+    questions = options.data / "sets" / "defog_postgres.jsonl"
+    with tempfile.TemporaryDirectory() as folder, defog_server(options.data) as server:
+        if options.gold:
+            questions = with_gold_as_samples(questions, Path(folder))
+            passed_on.append("--replay")
+        arguments = [str(questions), "--databases", server.url("{db_id}"), *passed_on]
+        status = subprocess.call([sys.executable, "-m", "zasql", "eval", *arguments])
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()
