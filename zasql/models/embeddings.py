@@ -92,7 +92,7 @@ class Embedder:
         return files if len(files) == len(_FILES) else None
 
     def _load(self) -> tuple[Any, Any]:
-        import onnxruntime
+        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Padding, Tokenizer, Truncation
 
         vocabulary, weights = self.fetch()

@@ -172,9 +172,10 @@ class Meanings:
 
 
 def _open(folder: Path) -> tuple[Any, Any]:
-    import chromadb
+    from chromadb import PersistentClient
+    from chromadb.config import Settings
 
-    client = chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
+    client = PersistentClient(folder, Settings(anonymized_telemetry=False))
     return client, client.get_or_create_collection(
         "values", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
     )

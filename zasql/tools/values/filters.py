@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import sqlglot
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from zasql.core.catalog import ColumnRef, Dialect
 from zasql.database.names import quote, text_literal
 from zasql.database.query import Edit, Query, span
 
-_FUNCTIONS = {exp.Lower: "LOWER", exp.Upper: "UPPER", exp.Trim: "TRIM"}
+_FUNCTIONS: dict[type, str] = {exp.Lower: "LOWER", exp.Upper: "UPPER", exp.Trim: "TRIM"}
 
 
 class Operand(NamedTuple):

@@ -9,7 +9,7 @@ from zasql.database.database import Database
 from zasql.memory.value_index.indexer import Indexer, is_current, text_columns
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.memory.value_index.store import Entry, Store
-from zasql.tools.values.known_names import family_of, is_code, shared_families
+from zasql.tools.values.known_names import family_of, is_code, shared_families, things_named
 from zasql.tools.values.probes import PROBE_SECONDS, Probes
 from zasql.tools.values.wording import words_of
 
@@ -42,13 +42,18 @@ class Index:
     def sample_keys(self, column: ColumnRef) -> list[str]:
         return [spelling_key(value) for value in self.store.values(column, _SAMPLE)]
 
+    def family(self, key: str, column: ColumnRef) -> str | None:
+        """What kind of known thing `key` would be in this column, such as a country."""
+        if not things_named(key):
+            return None
+        return family_of(words_of(column.column), self.sample_keys(column), key)
+
     def fits_family(self, key: str, entry: Entry) -> bool:
         """A short code stands for many things: CA is California only in a column of states."""
         stored = spelling_key(entry.value)
         if not is_code(key) and not is_code(stored):
             return True
-        family = family_of(words_of(entry.column.column), self.sample_keys(entry.column), stored)
-        return family in shared_families(key, stored)
+        return self.family(stored, entry.column) in shared_families(key, stored)
 
     def unindexed(self, text: str, columns: Iterable[ColumnRef]) -> list[Entry]:
         """Values with `text` in them, from the first columns that may have outrun the index."""

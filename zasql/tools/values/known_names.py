@@ -2,9 +2,9 @@
 
 import calendar
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nicknames import NickNamer
 
@@ -95,7 +95,7 @@ def _things_by_name() -> dict[str, frozenset[Thing]]:
     return {name: frozenset(named) for name, named in things.items()}
 
 
-def _families() -> Iterator[tuple[str, Iterable[str]]]:
+def _families() -> Iterator[tuple[str, Iterable[str | None]]]:
     import pycountry
     from countryinfo import all_countries
 
@@ -104,7 +104,7 @@ def _families() -> Iterator[tuple[str, Iterable[str]]]:
     yield from (("month", (month, month[:3])) for month in calendar.month_name[1:])
     yield from (("weekday", (day, day[:3])) for day in calendar.day_name)
     for country in all_countries():
-        facts = country.info()
+        facts: Mapping[str, Any] = country.info()
         iso = facts.get("ISO") or {}
         yield (
             "country",

@@ -13,6 +13,7 @@ from zasql.tools.values.wording import STOP_WORDS, is_exact_only, stems_of, word
 
 _DOUBLED = re.compile(r"(.)\1+")
 _NEGATIONS = frozenset({"no", "non", "not", "un", "never", "without"})
+_JOINERS = frozenset({"a", "an", "and", "at", "for", "in", "of", "on", "the", "to"})
 _MIN_NEIGHBOUR_SIMILARITY = 0.5
 
 
@@ -128,15 +129,16 @@ def _abbreviates(short: str, long: str) -> bool:
 
 
 def _are_initials(letters: str, words: Sequence[str]) -> bool:
-    telling = [word for word in words if word not in STOP_WORDS]
+    telling = [word for word in words if word not in _JOINERS]
     return len(letters) > 1 and letters in (
         "".join(word[0] for word in these) for these in (words, telling)
     )
 
 
 def _is_part(fewer: Sequence[str], more: Sequence[str]) -> bool:
-    telling = [word for word in fewer if word not in STOP_WORDS]
-    return any(len(word) > 1 or not word.isascii() for word in telling) and all(
+    telling = [word for word in fewer if word not in _JOINERS]
+    is_name = any((len(it) > 1 or not it.isascii()) and it not in STOP_WORDS for it in telling)
+    return is_name and all(
         word in more or any(stems_of(word) & stems_of(it) or is_typo(word, it) for it in more)
         for word in telling
     )

@@ -32,7 +32,9 @@ _MAX_PHRASE_WORDS = 12
 _MAX_PHRASES = 500 * _MAX_PHRASE_WORDS
 _MAX_FUZZY_PHRASES = 20
 _MAX_EMBEDDED_PHRASES = 200
-_MIN_TRANSLATION = 0.85
+_MIN_TRANSLATION = 0.9
+# An embedder puts a very short value near every scrap of a sentence.
+_MIN_SHORT_TRANSLATION = 0.96
 _WAIT_SECONDS = 1.0
 _QUOTES = "\"'`“”‘’«»「」"
 
@@ -168,7 +170,8 @@ class Mentions:
         sure = (phrase for phrase in short if best[phrase] >= _MIN_TRANSLATION)
         for phrase in _apart(sorted(sure, key=lambda it: -best[it])):
             for entry, similarity in close[phrase].items():
-                if similarity == best[phrase]:
+                is_long = len(entry.value) > 3 or not entry.value.isascii()
+                if similarity == best[phrase] and (is_long or similarity >= _MIN_SHORT_TRANSLATION):
                     yield _Mention(phrase, entry, similarity * Relation.SYNONYM.value)
 
 
@@ -233,5 +236,6 @@ def _relevance(column: ColumnRef, stems: set[str]) -> float:
 
 @lru_cache(maxsize=16)
 def _schema_words(catalog: Catalog) -> frozenset[str]:
-    names = {it.name for table in catalog.tables for it in (table, *table.columns)}
+    names = {table.name for table in catalog.tables}
+    names.update(column.name for table in catalog.tables for column in table.columns)
     return frozenset(stem for name in names for word in words_of(name) for stem in stems_of(word))

@@ -8,7 +8,6 @@ from zasql.core.catalog import ColumnRef
 from zasql.memory.value_index.indexer import text_columns
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.tools.values.index import Index
-from zasql.tools.values.known_names import family_of, things_named
 from zasql.tools.values.likeness import Relation, likeness
 from zasql.tools.values.search import Hit
 from zasql.tools.values.wording import words_of
@@ -18,12 +17,14 @@ _SURE = (Relation.SAME, Relation.OTHER_NAME)
 _VAGUE_NAMES = frozenset(
     {"name", "title", "label", "description", "details", "code", "id", "type", "value", "text"}
 )
+_AT_HOME_ANYWHERE = frozenset({"yes", "no", "true", "false", "null", "none", "unknown", "other"})
+_MAX_PARTS = 2
 _MIN_OVERLAP = 0.1
 
 
 def is_a_known_member(text: str, hits: list[Hit], column: ColumnRef, index: Index) -> bool:
     """Whether the literal is right for its column: a real city, with no customer in it."""
-    if family_of(words_of(column.column), index.sample_keys(column), spelling_key(text)):
+    if index.family(spelling_key(text), column):
         return True
     return any(
         hit.relation is Relation.SAME
@@ -38,6 +39,10 @@ def offers(text: str, hits: list[Hit], column: ColumnRef, index: Index) -> list[
         return sure
     if is_a_known_member(text, hits, column, index):
         return []
+    # A word that many of the column's values contain names none of them.
+    parts = [hit for hit in hits if hit.level == "column" and hit.relation is Relation.PART]
+    if len(parts) > _MAX_PARTS:
+        hits = [hit for hit in hits if hit not in parts]
     return [
         hit
         for hit in hits
@@ -68,14 +73,14 @@ def _is_usual_gap(text: str, hit: Hit, index: Index) -> bool:
 def _is_misplaced(text: str, hit: Hit, column: ColumnRef, index: Index) -> bool:
     """Whether the value may be right, and the column wrong."""
     key = spelling_key(text)
-    if len(key) < 2 or not any(map(str.isalpha, key)):
-        return False
-    if any(thing.family == "truth" for thing in things_named(key)):
+    if len(key) < 2 or key in _AT_HOME_ANYWHERE or not any(map(str.isalpha, key)):
         return False
     if hit.relation is Relation.PART:
         plausible = len(words_of(text)) < len(words_of(hit.entry.value)) < 2 * len(words_of(text))
+    elif hit.relation is Relation.OTHER_NAME:
+        plausible = index.family(spelling_key(hit.entry.value), hit.entry.column) is not None
     else:
-        plausible = hit.relation in (*_SURE, Relation.INFLECTION)
+        plausible = hit.relation in (Relation.SAME, Relation.INFLECTION)
     return plausible and not _same_kind(column, hit.entry.column, index)
 
 

@@ -10,7 +10,13 @@ from zasql.memory.value_index.indexer import text_columns
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.memory.value_index.store import Entry
 from zasql.tools.values.index import Index
-from zasql.tools.values.known_names import are_rivals, is_code, nicknames_of, other_names
+from zasql.tools.values.known_names import (
+    are_rivals,
+    is_code,
+    nicknames_of,
+    other_names,
+    shared_families,
+)
 from zasql.tools.values.likeness import Likeness, Relation, likeness
 from zasql.tools.values.synonyms import Synonyms, is_wordy
 from zasql.tools.values.wording import (
@@ -56,14 +62,17 @@ class Search:
             text, sorted(columns, key=lambda it: -_LEVEL_WEIGHTS[_level(it, column)])
         )
         key = spelling_key(text)
+        family = self._index.family(key, column) if column else None
         found = {}
         for entry in self._index.visible(entries):
-            if not (alike := likeness(text, entry.value)):
-                continue
-            if alike.relation is not Relation.OTHER_NAME or self._index.fits_family(key, entry):
+            alike, stored = likeness(text, entry.value), spelling_key(entry.value)
+            if alike and alike.relation is Relation.OTHER_NAME:
+                if family and family not in shared_families(key, stored):
+                    continue
+                if not self._index.fits_family(key, entry):
+                    alike = None if is_code(stored) else Likeness.of(Relation.ABBREVIATION, 1.0)
+            if alike:
                 found[entry] = alike
-            elif not is_code(spelling_key(entry.value)):
-                found[entry] = Likeness.of(Relation.ABBREVIATION, 1.0)
         return self._ranked(found, column)
 
     def with_meaning(

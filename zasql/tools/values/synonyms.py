@@ -102,4 +102,5 @@ class Synonyms:
 
 def is_wordy(text: str) -> bool:
     """Whether an embedder can make anything of it: not a number, identifier or short code."""
-    return not is_exact_only(text) and (len(text.strip()) > 2 or not text.isascii())
+    is_code = text.isascii() and len(text.strip()) <= (3 if text.isupper() else 2)
+    return not is_code and not is_exact_only(text)
