@@ -22,6 +22,7 @@ class Site:
         if dialect in ("postgres", "mysql"):
             self.server = request.getfixturevalue(f"{dialect}_server")
             self.location = self.server.create(self.name, "SELECT 1")
+            self.opened.callback(self.server.execute, None, f"DROP DATABASE {self.name}")
             self.folder = self.server.folder
         else:
             self.server = None

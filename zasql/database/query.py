@@ -113,7 +113,7 @@ def _read_limits_as_numbers(tokens: list[Token]) -> None:
         elif token.token_type is TokenType.R_PAREN:
             limit_depths.discard(depth + 1)
         elif token.token_type is TokenType.MOD and depth in limit_depths:
-            tokens[at] = Token(TokenType.AMP, "&")
+            tokens[at] = Token(TokenType.STAR, "*")
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,8 +30,8 @@ class MySQLSession(Session):
         try:
             self._connection = self._connect()
             self._cursor = self._connection.cursor(SSCursor)
-            self._cursor.execute("SELECT @@sql_mode, version()")
-            [(modes, version)] = self._cursor.fetchall()
+            self._cursor.execute("SELECT @@sql_mode, version(), connection_id()")
+            [(modes, version, self._id)] = self._cursor.fetchall()
             kept = ",".join(_KEPT_MODES.intersection(modes.split(",")))
             self._cursor.execute(f"SET sql_mode = '{kept}', group_concat_max_len = {2**24}")
             self._cursor.execute(
@@ -73,7 +73,7 @@ class MySQLSession(Session):
 
     def interrupt(self) -> None:
         with suppress(pymysql.Error), closing(self._connect()) as other:
-            other.cursor().execute(f"KILL CONNECTION {self._connection.thread_id()}")
+            other.cursor().execute(f"KILL CONNECTION {self._id}")
 
     def close(self) -> None:
         if self._answering:
