@@ -102,7 +102,7 @@ class Connection:
             return Draft(tidy(candidates[number]))
 
         started = time.monotonic()
-        verifier = Verifier(self._examiner, self.settings)
+        verifier = Verifier(self._examiner, self.settings, question)
         verdict = await verifier.vote(SampleSource(draw, len(candidates)))
         return replace(verdict.answer(), question=question, seconds=time.monotonic() - started)
 

@@ -27,6 +27,7 @@ class Prompt:
     seat: int  # the model's place in the panel
     prefix: str
     request: str
+    lead_in: str = ""  # what the reply is made to start with, up to the word SELECT
 
     def __str__(self) -> str:
         return f"{self.prefix}\n\n{self.request}"
@@ -37,6 +38,8 @@ class Generator:
         self._panel = panel
         self._dialect = dialect
         self._settings = settings
+        # A backtick closes inline code, except in MySQL, where it may be quoting a name.
+        self._query_ends = (";`", ";\n", "`\n" if dialect == "mysql" else "`")
 
     def write_prompts(
         self, question: Question, view: SchemaView, setbacks: Sequence[Setback]
@@ -55,20 +58,18 @@ class Generator:
         """Sample number `number`. Samples take the prompts in turn."""
         prompt = prompts[number % len(prompts)]
         model = self._panel[prompt.seat]
-        # A small model keeps to SQL once it is started on it.
-        started = model.profile.brief and model.profile.prefill
         request = Request(
             (Message("system", prompt.prefix), Message("user", prompt.request)),
             temperature=self._settings.temperature,
             max_tokens=model.profile.reply_tokens,
-            stop=("```", ";\n") if started else (),
-            reply_start="```sql\nSELECT" if started else "",
+            stop=self._query_ends if prompt.lead_in else (),
+            reply_start=f"{prompt.lead_in}SELECT" if prompt.lead_in else "",
             sample=number,
         )
         reply = await model.reply(request, budget)
         # What a cut-off reply holds is a first try or half a query, and either might run.
-        draft = Draft() if reply.cut_off else read_reply(reply.text, self._dialect)
-        return replace(draft, source=prompt.source)
+        text = "" if reply.cut_off else reply.text.removeprefix(prompt.lead_in)
+        return replace(read_reply(text, self._dialect), source=prompt.source)
 
     def _prompt(
         self,
@@ -100,4 +101,5 @@ class Generator:
             strategy=strategy_text(strategy, brief=brief),
         )
         source = f"{strategy} ({model.name})" if len(self._panel) > 1 else strategy
-        return Prompt(source, seat, prefix, request)
+        lead_in = render("lead_in", question=question) if brief and model.profile.prefill else ""
+        return Prompt(source, seat, prefix, request, lead_in)

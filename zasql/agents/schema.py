@@ -60,7 +60,7 @@ class SchemaAgent:
         if self._values:
             mentions = tuple(await asyncio.to_thread(self._values.mentioned_in, text))
         if await self._fits_whole(catalog):
-            return SchemaView("\n\n".join(await self._described(catalog.tables)), "", mentions)
+            return SchemaView("\n".join(await self._described(catalog.tables)), "", mentions)
 
         search = " ".join([text, *(problem for it in setbacks for problem in it.problems)])
         seeds = [mention.column.table for mention in mentions]
@@ -70,7 +70,7 @@ class SchemaAgent:
         if found := await self._explore(question, chosen, setbacks, budget):
             chosen = await self._fitting([*found, *chosen])
         names = await asyncio.to_thread(self._names, catalog)
-        return SchemaView(names, "\n\n".join(await self._described(chosen)), mentions)
+        return SchemaView(names, "\n".join(await self._described(chosen)), mentions)
 
     async def _fits_whole(self, catalog: Catalog) -> bool:
         limit = self._settings.schema_tokens

@@ -30,8 +30,9 @@ class SampleSource:
 class Verifier:
     """Holds the votes on one question. They share a time budget, and no query runs twice."""
 
-    def __init__(self, examiner: Examiner, settings: Settings):
+    def __init__(self, examiner: Examiner, settings: Settings, question: str):
         self._examiner = examiner
+        self._question = question
         self._settings = settings
         self._rule = stop_rule(settings)
         self._examined: dict[str, asyncio.Future[Candidate]] = {}
@@ -96,7 +97,9 @@ class Verifier:
             outcome = draft.decline or QueryError("invalid", "The reply held no complete query.")
             return Vote(number, draft, Candidate("", outcome))
         if draft.sql not in self._examined:
-            examine = asyncio.to_thread(self._examiner.examine, draft.sql, self._cancellation)
+            examine = asyncio.to_thread(
+                self._examiner.examine, draft.sql, self._question, self._cancellation
+            )
             self._examined[draft.sql] = asyncio.ensure_future(examine)
         candidate = await asyncio.shield(self._examined[draft.sql])
         return Vote(number, draft, replace(candidate, findings=self._unwaived(candidate)))

@@ -12,7 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from zasql.agents.verifier import SampleSource
+from zasql.agents.verifier import SampleSource, Verifier
 from zasql.core.answer import Answer
 from zasql.core.question import Question
 from zasql.graph.state import AskInput, AskOutput, AskState, Run
@@ -35,7 +35,14 @@ def build_ask_graph(
         messages = state.get("messages")
         question = Question(messages[-1].text if messages else "", state.get("evidence", ""))
         run = await start_run(runtime.context or context_schema())
-        return {"run": run, "question": question, "setbacks": [], "repairs": 0}
+        verifier = Verifier(run.team.examiner, run.team.settings, question.text)
+        return {
+            "run": run,
+            "verifier": verifier,
+            "question": question,
+            "setbacks": [],
+            "repairs": 0,
+        }
 
     async def report(state: AskState) -> Update:
         run = state["run"]
@@ -70,7 +77,7 @@ async def verify(state: AskState) -> Command[Literal["gather_schema", "write_pro
     run, team = state["run"], state["run"].team
     may_repair = state["repairs"] < team.settings.max_repairs
     draw = partial(team.generator.draft, state["prompts"], run.budget)
-    verdict = await run.verifier.vote(
+    verdict = await state["verifier"].vote(
         SampleSource(draw, patient=team.runs_locally), may_repair=may_repair
     )
     run.verdict = verdict.or_else(run.verdict)

@@ -25,7 +25,6 @@ class Run:
     def __init__(self, team: Team, job: Budget | None = None):
         self.team = team
         self.budget = Budget(team.settings.question_tokens, "question_tokens", job)
-        self.verifier = Verifier(team.examiner, team.settings)
         self.started = time.monotonic()
         self.verdict: Verdict | None = None
         self.answer: Answer | None = None
@@ -45,6 +44,7 @@ class AskState(AskInput, AskOutput):
     """Beyond input and output, nothing outlives its question."""
 
     run: Annotated[Run, UntrackedValue]
+    verifier: Annotated[Verifier, UntrackedValue]
     question: Annotated[Question, UntrackedValue]
     view: Annotated[SchemaView, UntrackedValue]
     prompts: Annotated[list[Prompt], UntrackedValue]

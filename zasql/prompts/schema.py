@@ -8,10 +8,10 @@ from zasql.prompts.library import as_data
 _COMMENT_CHARACTERS = 400
 
 
-def table_text(table: Table, notes: TableNotes, catalog: Catalog, *, brief: bool) -> str:
+def table_text(table: Table, notes: TableNotes, catalog: Catalog) -> str:
     dialect = catalog.dialect
     lines = [
-        (_column_sql(column, table, dialect), _column_note(column, notes, dialect, brief))
+        (_column_sql(column, table, dialect), _column_note(column, notes, dialect))
         for column in table.columns
     ]
     if len(table.primary_key) > 1:
@@ -20,12 +20,40 @@ def table_text(table: Table, notes: TableNotes, catalog: Catalog, *, brief: bool
         (_key_sql(key, catalog), "inferred, not declared" if key.inferred else "")
         for key in table.foreign_keys + notes.inferred_keys
     ]
-    # What the database's owner wrote outranks what a model guessed.
-    about = table.comment[:_COMMENT_CHARACTERS] or notes.description.table
+    about = _about(table.comment, notes.description.table)
     text = [_commented(f"CREATE {table.kind.upper()} {table_sql(table, dialect)} (", about)]
     for number, (sql, note) in enumerate(lines, 1):
         text.append(_commented(f"  {sql}{',' if number < len(lines) else ''}", note))
     return "\n".join([*text, ");"])
+
+
+def brief_table_text(table: Table, notes: TableNotes, catalog: Catalog) -> str:
+    """One line. A small model copies key clauses and sampled values into its WHERE, so it gets
+    only a key's target, and only the values of text columns that hold no others.
+    """
+    dialect = catalog.dialect
+    keys = table.foreign_keys + notes.inferred_keys
+    targets = {name: catalog.table(key.target) for key in keys for name in key.columns}
+
+    def remark(*texts: str) -> str:
+        text = ": ".join(filter(None, texts))
+        return f" /* {text.replace('*/', '* /')} */" if text else ""
+
+    def column_text(column: Column) -> str:
+        target, sample = targets.get(column.name), _sample(column, notes)
+        listed = sample and sample.complete and (column.kind == "text" or column.enum_labels)
+        return (
+            f"{quote(column.name, dialect)} {column.type}".strip()
+            + (f" REFERENCES {table_sql(target, dialect)}" if target else "")
+            + remark(
+                _about(column.comment, notes.description.columns.get(column.name, "")),
+                sample_text(sample, dialect) if sample and listed else "",
+            )
+        )
+
+    columns = ", ".join(map(column_text, table.columns))
+    about = remark(_about(table.comment, notes.description.table))
+    return as_data(f"CREATE TABLE {table_sql(table, dialect)} ({columns});{about}")
 
 
 def table_outline(table: Table) -> str:
@@ -72,17 +100,22 @@ def _key_sql(key: ForeignKey, catalog: Catalog) -> str:
     )
 
 
-def _column_note(column: Column, notes: TableNotes, dialect: Dialect, brief: bool) -> str:
-    about = column.comment[:_COMMENT_CHARACTERS] or notes.description.columns.get(column.name, "")
-    sample = notes.samples.get(column.name)
+def _about(comment: str, description: str) -> str:
+    """What the database's owner wrote outranks what a model guessed."""
+    return comment[:_COMMENT_CHARACTERS] or description
+
+
+def _sample(column: Column, notes: TableNotes) -> ValueSample | None:
     if column.enum_labels:
-        sample = ValueSample(column.enum_labels, complete=True)
-    if sample is None or (brief and (column.kind == "integer" or not sample.values)):
+        return ValueSample(column.enum_labels, complete=True)
+    return notes.samples.get(column.name)
+
+
+def _column_note(column: Column, notes: TableNotes, dialect: Dialect) -> str:
+    about = _about(column.comment, notes.description.columns.get(column.name, ""))
+    sample = _sample(column, notes)
+    if sample is None or not (sample.values or sample.complete):
         return about
-    if not sample.values:
-        values = "Holds no value." if sample.complete else ""
-    elif brief:
-        values = sample_text(sample, dialect) + ("" if sample.complete else ", ...")
-    else:
-        values = f"{'All values' if sample.complete else 'Sample'}: {sample_text(sample, dialect)}"
-    return f"{about.rstrip('.')}. {values}".strip() if about else values
+    label = "All values" if sample.complete else "Sample"
+    values = f"{label}: {sample_text(sample, dialect) or 'none'}"
+    return f"{about.rstrip('.')}. {values}" if about else values

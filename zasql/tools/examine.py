@@ -15,6 +15,7 @@ from zasql.database.odd_names import quote_odd_names
 from zasql.database.pool import Cancellation
 from zasql.database.query import Query
 from zasql.tools.checks import Checker
+from zasql.tools.mend import mend
 from zasql.tools.placeholders import find_placeholder
 from zasql.tools.values import ValueMatcher
 
@@ -29,13 +30,17 @@ class Examiner:
         self._checker = Checker(database)
         self._settings = settings
 
-    def examine(self, sql: str, cancellation: Cancellation | None = None) -> Candidate:
+    def examine(
+        self, sql: str, question: str, cancellation: Cancellation | None = None
+    ) -> Candidate:
         findings: Sequence[Finding] = ()
         substitutions: Sequence[Substitution] = ()
         tables: frozenset[str] = frozenset()
         try:
             catalog = self._database.catalog()
             query = quote_names(Query.parse(quote_odd_names(sql, catalog), catalog))
+            if self._settings.mend:
+                query = mend(query, question)
             tables = query.tables
             query = self._database.admit(query.text)
             if self._settings.match_values:

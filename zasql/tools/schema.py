@@ -13,7 +13,7 @@ from zasql.core.settings import Settings
 from zasql.database.database import Database
 from zasql.database.joins import infer_joins
 from zasql.memory.note_store import NoteStore
-from zasql.prompts.schema import table_text
+from zasql.prompts.schema import brief_table_text, table_text
 from zasql.tools.find_tables import TableFinder
 
 SAMPLED_VALUES = 10
@@ -35,7 +35,7 @@ class AugmentedSchema:
     def __init__(self, database: Database, folder: Path, settings: Settings, *, brief: bool):
         self._database = database
         self._settings = settings
-        self._brief = brief
+        self._write = brief_table_text if brief else table_text
         self._surveys = NoteStore(folder, "samples", Survey)
         self._keys = NoteStore(folder, "inferred keys", tuple[ForeignKey, ...])
         # Descriptions can quote values, and a small model's should not be passed to a large one.
@@ -57,7 +57,7 @@ class AugmentedSchema:
         keys = self.inferred_keys(tables) if self._settings.infer_joins else {}
         descriptions = self.descriptions.load(tables) if described else {}
         return [
-            table_text(
+            self._write(
                 table,
                 TableNotes(
                     descriptions.get(table.id, Description()),
@@ -65,7 +65,6 @@ class AugmentedSchema:
                     keys.get(table.id, ()),
                 ),
                 catalog,
-                brief=self._brief,
             )
             for table in tables
         ]

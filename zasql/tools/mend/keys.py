@@ -1,0 +1,68 @@
+"""The graph of joins between a catalog's tables."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from zasql.core.catalog import Catalog, ColumnRef
+from zasql.database.join_names import join_guesser
+
+# A longer chain of joins is a guess, not a mend.
+_LONGEST_PATH = 3
+
+
+class Link(NamedTuple):
+    """A way from one table to another."""
+
+    start: str
+    end: str
+    pairs: frozenset[frozenset[ColumnRef]]  # the columns that must be equal
+
+
+class KeyGraph:
+    def __init__(self, catalog: Catalog):
+        self._links: dict[str, list[Link]] = defaultdict(list)
+        for table in catalog.tables:
+            guessed = (keys[0] for keys in join_guesser(catalog).guesses(table))
+            for key in table.foreign_keys or guessed:
+                pairs = frozenset(
+                    frozenset({ColumnRef(table.id, ours), ColumnRef(key.target, theirs)})
+                    for ours, theirs in zip(key.columns, key.target_columns, strict=True)
+                )
+                self._links[table.id].append(Link(table.id, key.target, pairs))
+                self._links[key.target].append(Link(key.target, table.id, pairs))
+
+    def is_key(self, pair: frozenset[ColumnRef]) -> bool:
+        """Whether one column refers to the other, or both to a third."""
+        partners = [
+            {
+                other
+                for link in self._links[ref.table]
+                for it in link.pairs
+                if ref in it
+                for other in it
+            }
+            for ref in pair
+        ]
+        return bool(set.intersection(*partners))
+
+    def paths(
+        self, starts: Collection[str], preferred: Iterable[Link] = ()
+    ) -> Iterator[list[Link]]:
+        """A shortest path to each other table within reach, nearest first."""
+        preferred = list(preferred)
+        seen = set(starts)
+        queue: deque[tuple[str, list[Link]]] = deque((start, []) for start in starts)
+        while queue:
+            table, path = queue.popleft()
+            for link in (*preferred, *self._links[table]):
+                if link.start == table and link.end not in seen and len(path) < _LONGEST_PATH:
+                    seen.add(link.end)
+                    queue.append((link.end, [*path, link]))
+                    yield [*path, link]
+
+
+@lru_cache(maxsize=2)
+def key_graph(catalog: Catalog) -> KeyGraph:
+    return KeyGraph(catalog)
