@@ -131,5 +131,5 @@ def test_a_dataframe_keeps_same_named_columns(rows):
 
 def test_missing_pandas_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ZasqlError, match=r'pip install "zasql\[dataframe\]"'):
+    with pytest.raises(ZasqlError, match=r'pip install "\.\[dataframe\]"'):
         Answer("answered").to_dataframe()

@@ -124,7 +124,9 @@ class Verifier:
         unchanged = version is not None and version == self._data_version
         if unchanged and not any(candidate.reads_clock for candidate in ran.values()):
             return
-        rerun = await asyncio.to_thread(self._examiner.rerun_together, list(ran.values()))
+        rerun = await asyncio.to_thread(
+            self._examiner.rerun_together, list(ran.values()), self._cancellation
+        )
         poll.ballot = poll.ballot.recounted({candidate.sql: candidate for candidate in rerun})
 
     async def _abandon(self, poll: Poll) -> None:

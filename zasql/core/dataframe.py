@@ -15,7 +15,7 @@ def to_dataframe(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> "pand
     try:
         import pandas
     except ImportError:
-        raise InputError('A dataframe needs pandas: pip install "zasql[dataframe]"') from None
+        raise InputError('A dataframe needs pandas: pip install ".[dataframe]"') from None
 
     by_position = {position: [row[position] for row in rows] for position in range(len(columns))}
     frame = pandas.DataFrame(

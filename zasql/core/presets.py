@@ -9,7 +9,6 @@ _NOTHING_BEYOND_THE_PAPER: dict[str, Any] = {
     "may_decline": False,
     "infer_joins": False,
     "schema_tools": False,
-    "batch": 1,
     "max_repairs": 0,
     "stop_rule": "threshold",
 }

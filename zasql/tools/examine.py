@@ -49,7 +49,8 @@ class Examiner:
                 findings = grounding.findings
             result = self._database.run(query.text, cancellation=cancellation)
         except QueryError as error:
-            if blank := find_placeholder(sql, self._database.dialect):
+            blank = find_placeholder(sql, self._database.dialect)
+            if blank and self._settings.may_decline:
                 return Candidate(sql, Decline("needs_clarification", f"Which {blank} do you mean?"))
             return Candidate(sql, error, tables=tables)
         if self._settings.checks:
@@ -68,9 +69,13 @@ class Examiner:
     def data_version(self) -> Hashable | None:
         return self._database.version()
 
-    def rerun_together(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def rerun_together(
+        self, candidates: Sequence[Candidate], cancellation: Cancellation
+    ) -> list[Candidate]:
         """The candidates with their results from one snapshot of the data."""
-        outcomes = self._database.run_together([candidate.sql for candidate in candidates])
+        outcomes = self._database.run_together(
+            [it.sql for it in candidates], cancellation=cancellation
+        )
         return [replace(it, outcome=new) for it, new in zip(candidates, outcomes, strict=True)]
 
 

@@ -1,12 +1,13 @@
 """Spots a blank that a model left for the user to fill, such as `days_left < <threshold>`."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
-import sqlglot
-from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType
 
 from zasql.core.catalog import Dialect
+from zasql.core.errors import QueryError
+from zasql.database.query import tokenize
 
 # Tokens after which a value must follow.
 _BEFORE_VALUE = {
@@ -21,8 +22,8 @@ _BRACKETS = {TokenType.LT, TokenType.GT, TokenType.L_BRACE, TokenType.R_BRACE}
 def find_placeholder(sql: str, dialect: Dialect) -> str | None:
     """What the first placeholder stands for, in words. Meant for SQL that did not run."""
     try:
-        tokens = sqlglot.tokenize(sql, dialect=dialect)
-    except SqlglotError:
+        tokens = tokenize(sql, dialect)
+    except QueryError:
         return None
     for at, token in enumerate(tokens[1:], 1):
         if tokens[at - 1].token_type not in _BEFORE_VALUE:
@@ -39,5 +40,5 @@ def find_placeholder(sql: str, dialect: Dialect) -> str | None:
     return None
 
 
-def _words(tokens: list[Token]) -> str:
+def _words(tokens: Sequence[Token]) -> str:
     return " ".join(it.text for it in tokens if it.text.isidentifier()).replace("_", " ")

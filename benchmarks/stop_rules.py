@@ -1,0 +1,94 @@
+"""Replays recorded samples under the default settings and under the paper's stop rule.
+
+    python benchmarks/stop_rules.py --data DIR
+
+Each distinct query is run once; the product's Verifier then votes on every shuffle.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import tempfile
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from statistics import mean
+
+import zasql
+from zasql.agents.replies import tidy
+from zasql.agents.verifier import SampleSource, Verifier
+from zasql.core.candidate import Draft
+from zasql.core.progress import Silence
+from zasql.evaluation.scoring import Scorer
+from zasql.tools.examine import Examiner
+
+FILES = ("spider_dev_gpt4omini_k8", "spider_dev_gpt4omini_k16", "spider_dev_systems")
+PRESETS = ("zas-sql", "default")
+
+
+class RememberingExaminer(Examiner):
+    def __init__(self, connection):
+        super().__init__(connection.database, connection.values, connection.settings)
+        self._remembered = cache(super().examine)
+
+    def examine(self, sql, question, cancellation=None):
+        return self._remembered(sql, question)
+
+
+async def replay(connection, rows, shuffles):
+    """Whether the answer was right, and the samples it took, for each row and shuffle."""
+    examiner, scorer = RememberingExaminer(connection), Scorer(connection.database)
+    outcomes = []
+    for row in rows:
+        for seed in range(shuffles):
+            order = list(row["candidates"])
+            random.Random(f"{seed} {row['question']}").shuffle(order)
+
+            async def draw(number, order=order):
+                return Draft(tidy(order[number]))
+
+            verifier = Verifier(examiner, connection.settings, row["question"])
+            answer = (await verifier.vote(SampleSource(draw, len(order)))).answer()
+            sql = answer.sql if answer.status == "answered" else None
+            correct = scorer.judge(sql, [row["query"]]).correct
+            if correct is not None:
+                outcomes.append((correct, answer.samples))
+    return outcomes
+
+
+def measure(data, name, preset, shuffles, home):
+    lines = (data / "recorded" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    outcomes = []
+    for db_id, rows in groupby(map(json.loads, lines), lambda row: row["db_id"]):
+        path = data / "databases" / "spider" / db_id / f"{db_id}.sqlite"
+        with zasql.connect(path, preset=preset, home=home, progress=Silence()) as connection:
+            if connection.settings.match_values:
+                connection.values.prepare()
+            outcomes += asyncio.run(replay(connection, rows, shuffles))
+    correct, samples = zip(*outcomes, strict=True)
+    return len(outcomes) // shuffles, 100 * mean(correct), mean(samples)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--shuffles", type=int, default=20)
+    arguments = parser.parse_args()
+    print("| File | n | zas-sql EX | samples | default EX | samples | Fewer |")
+    print("|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as home:
+        for name in FILES:
+            (n, paper, spent), (_, ours, needed) = (
+                measure(arguments.data, name, preset, arguments.shuffles, home)
+                for preset in PRESETS
+            )
+            print(
+                f"| `{name}` | {n} | {paper:.2f} | {spent:.2f} | {ours:.2f} | {needed:.2f} "
+                f"| {spent / needed:.2f}x |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
