@@ -69,7 +69,7 @@ def _database(database: Database, settings: Settings) -> Generator[Check, None, 
     if not catalog.tables:
         yield Check("schema", "failed", "This role and these settings show no table.")
         return ""
-    ddl = "\n".join(table_text(it, TableNotes(), catalog, brief=False) for it in catalog.tables)
+    ddl = "\n".join(table_text(it, TableNotes(), catalog) for it in catalog.tables)
     tokens, limit = estimate_tokens(ddl), settings.schema_tokens
     size = f"{len(catalog.tables):,} tables take about {tokens:,} tokens before descriptions"
     outcome = "each question gets the likely tables" if tokens > limit else "they fit so far"
