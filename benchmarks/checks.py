@@ -1,7 +1,7 @@
 """Are the queries that the checks flag wrong more often than the others? Uses no chat model.
 
-python benchmarks/checks.py --data DIR
-python benchmarks/checks.py --data DIR --set sets/spider_train.jsonl --list
+python -m benchmarks.checks --data DIR
+python -m benchmarks.checks --data DIR --set sets/spider_train.jsonl --list
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Scores defog's PostgreSQL questions on a real, throw-away server.
 
-    python benchmarks/defog_postgres.py --data DIR --gold
-    python benchmarks/defog_postgres.py --data DIR [options of `zasql eval`, such as --model NAME]
+    python -m benchmarks.defog_postgres --data DIR --gold
+    python -m benchmarks.defog_postgres --data DIR [options of `zasql eval`, such as --model NAME]
 
 `--gold` replays each question's own gold query and calls no chat model, so it should score 100%.
 """
@@ -14,8 +14,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.servers import PostgresServer
 

@@ -1,6 +1,6 @@
 """Does the guard pass every gold query that the bare engine runs, with the same rows?
 
-    python benchmarks/guard.py --data DIR [--servers]
+    python -m benchmarks.guard --data DIR [--servers]
 
 DIR holds `sets/*.jsonl` and `databases/<family>/<db_id>/`. `--servers` adds defog's PostgreSQL
 set, on a throw-away server. Credential columns are hidden, as by default; the queries that this
@@ -16,8 +16,6 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.defog_postgres import defog_server
 from zasql.core.errors import QueryError

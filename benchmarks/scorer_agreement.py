@@ -1,6 +1,6 @@
 """How often `zasql eval` gives the verdict and the hardness that Spider's own scorer gives.
 
-python benchmarks/scorer_agreement.py --data DIR
+python -m benchmarks.scorer_agreement --data DIR
 """
 
 import argparse

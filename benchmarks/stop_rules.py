@@ -1,6 +1,6 @@
 """Replays recorded samples under the default settings and under the paper's stop rule.
 
-    python benchmarks/stop_rules.py --data DIR
+    python -m benchmarks.stop_rules --data DIR
 
 Each distinct query is run once; the product's Verifier then votes on every shuffle.
 """
@@ -11,7 +11,7 @@ import json
 import random
 import tempfile
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from statistics import mean
 
@@ -24,7 +24,11 @@ from zasql.evaluation.scoring import Scorer
 from zasql.tools.examine import Examiner
 
 FILES = ("spider_dev_gpt4omini_k8", "spider_dev_gpt4omini_k16", "spider_dev_systems")
-PRESETS = ("zas-sql", "default")
+METHODS = {
+    "`zas-sql`": {"preset": "zas-sql"},
+    "adaptive stop rule": {"match_values": False, "checks": False},
+    "... with value matching and checks (default)": {},
+}
 
 
 class RememberingExaminer(Examiner):
@@ -57,12 +61,12 @@ async def replay(connection, rows, shuffles):
     return outcomes
 
 
-def measure(data, name, preset, shuffles, home):
+def measure(data, name, settings, shuffles, home):
     lines = (data / "recorded" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     outcomes = []
     for db_id, rows in groupby(map(json.loads, lines), lambda row: row["db_id"]):
         path = data / "databases" / "spider" / db_id / f"{db_id}.sqlite"
-        with zasql.connect(path, preset=preset, home=home, progress=Silence()) as connection:
+        with zasql.connect(path, home=home, progress=Silence(), **settings) as connection:
             if connection.settings.match_values:
                 connection.values.prepare()
             outcomes += asyncio.run(replay(connection, rows, shuffles))
@@ -75,19 +79,11 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--shuffles", type=int, default=20)
     arguments = parser.parse_args()
-    print("| File | n | zas-sql EX | samples | default EX | samples | Fewer |")
-    print("|---|---|---|---|---|---|---|")
+    print("| File | Method | n | EX | Samples |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:
-        for name in FILES:
-            (n, paper, spent), (_, ours, needed) = (
-                measure(arguments.data, name, preset, arguments.shuffles, home)
-                for preset in PRESETS
-            )
-            print(
-                f"| `{name}` | {n} | {paper:.2f} | {spent:.2f} | {ours:.2f} | {needed:.2f} "
-                f"| {spent / needed:.2f}x |",
-                flush=True,
-            )
+        for name, (method, settings) in product(FILES, METHODS.items()):
+            n, accuracy, samples = measure(arguments.data, name, settings, arguments.shuffles, home)
+            print(f"| `{name}` | {method} | {n} | {accuracy:.2f} | {samples:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times the value index on invented names, beside a plain rapidfuzz scan of the same values.
 
-    python benchmarks/value_index.py --values 1000000
+    python -m benchmarks.value_index --values 1000000
 
 A look-up is a whole `ValueMatcher.find` for a stored value with one planted typo.
 """

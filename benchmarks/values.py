@@ -1,9 +1,9 @@
 """Measures value matching on Spider's databases.
 
-    python benchmarks/values.py mentions --data DIR
-    python benchmarks/values.py hints --data DIR --set spider_dev
-    python benchmarks/values.py zeros --data DIR --set spider_dev [--with-model 60]
-    python benchmarks/values.py replay --data DIR --set spider_syn_chatgpt
+    python -m benchmarks.values mentions --data DIR
+    python -m benchmarks.values hints --data DIR --set spider_dev
+    python -m benchmarks.values zeros --data DIR --set spider_dev [--with-model 60]
+    python -m benchmarks.values replay --data DIR --set spider_syn_chatgpt
 
 DIR holds sets/, recorded/ and databases/spider/. Settings come from ZASQL_* variables, as usual.
 """

@@ -121,7 +121,11 @@ class Connection:
         await asyncio.to_thread(team.schema.refresh, self._progress)
         if team.settings.match_values:
             await asyncio.to_thread(self.values.prepare)
-        described = await team.describer.describe_all(budget) if team.settings.descriptions else 0
+        described = (
+            await team.describer.describe_all(budget, self._progress)
+            if team.settings.descriptions
+            else 0
+        )
         catalog = await asyncio.to_thread(self.database.catalog)
         return Preparation(len(catalog.tables), described, budget.spent - before)
 
@@ -130,19 +134,30 @@ class Connection:
         return self._team or await on_shared_loop(self._assemble())
 
     def close(self) -> None:
+        """Waits a moment for descriptions that are being written, then lets go of everything."""
+        try:
+            if self._team:
+                self._team.catch_up.finish()
+        finally:
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        if kind is None or kind is SystemExit:
+            self.close()
+        else:
+            self._release()
+
+    def _release(self) -> None:
         if self._team:
-            self._team.describer.close()
+            self._team.catch_up.cancel()
         self.values.close()
         self.database.close()
         for given, model in zip(self._models or [None], self._panel, strict=False):
             if model is not given:  # one that was passed in open is its owner's to close
                 wait_for(model.close())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     @cached_property
     def _examiner(self) -> Examiner:

@@ -1,12 +1,15 @@
 import threading
+from dataclasses import replace
 
 import pytest
 
 import zasql
 from tests.mock_openai import MockOpenAI
 from tests.pets import asks_for_description, fenced, writer
-from zasql.agents import describer
+from zasql.agents import catch_up
 from zasql.core.errors import BudgetError
+from zasql.core.progress import Silence
+from zasql.models.panel import open_panel
 
 
 def prepare(path, model, **settings):
@@ -39,7 +42,7 @@ def test_a_job_shows_its_estimate_stops_at_its_budget_and_resumes(make_sqlite, c
 
 
 def test_a_question_does_not_wait_for_slow_descriptions(pets, monkeypatch):
-    monkeypatch.setattr(describer, "_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(catch_up, "_WAIT_SECONDS", 0.05)
     released = threading.Event()
 
     def respond(body):
@@ -54,3 +57,15 @@ def test_a_question_does_not_wait_for_slow_descriptions(pets, monkeypatch):
             assert "worth the wait" not in db.ask("One?").prompt
             released.set()
             assert any("worth the wait" in db.ask("One?").prompt for _ in range(100))
+
+
+def test_a_local_model_answers_first_and_describes_afterwards(pets):
+    script = writer("SELECT 1", delay=0.05)
+    [model] = open_panel([script], zasql.Settings(), Silence())
+    model._endpoint.profile = replace(model.profile, local=True)
+    prompts = []
+    for _ in range(3):
+        with zasql.connect(pets, model) as db:
+            prompts.append(db.ask("One?").prompt)
+    assert [asks_for_description(it) for it in script.prompts[:3]] == [False, False, True]
+    assert [it.count("one row for each thing") for it in prompts][::2] == [0, 2]

@@ -1,13 +1,9 @@
 """The Schema agent's offline half: has a model describe each table and its columns, once."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 
 from zasql.core.catalog import Table
-from zasql.core.errors import ZasqlError
-from zasql.core.loop import submit
 from zasql.core.notes import Description
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
@@ -17,82 +13,48 @@ from zasql.models.model import ChatModel
 from zasql.prompts.library import render
 from zasql.tools.schema import AugmentedSchema
 
-# How long the first question waits for descriptions; it then goes ahead with those that are done.
-_WAIT_SECONDS = 3
 _COLUMNS_A_REQUEST = 40
 _LINE_CHARACTERS = 200
 _TOKENS_A_LINE = 40
 # For the estimate: a column's line of S+ and of the reply, and the instructions.
 _TOKENS_A_COLUMN = 70
 _TOKENS_A_TABLE = 200
-# Background work leaves room for the samples of a question.
-_RESERVED_REQUESTS = 2
 
 
 class Describer:
-    def __init__(
-        self, schema: AugmentedSchema, model: ChatModel, settings: Settings, progress: Progress
-    ):
+    def __init__(self, schema: AugmentedSchema, model: ChatModel, settings: Settings):
         self._schema = schema
         self._model = model
-        self._settings = settings
-        self._progress = progress
-        self._background: Future[None] | None = None
-        self._background_budget = Budget(settings.job_tokens, "job_tokens")
-        self._tried: set[Table] = set()
+        # Side by side, a local model's requests would only take turns, and none be saved early.
+        self.workers = 1 if model.profile.local else settings.concurrency
 
-    async def describe_all(self, budget: Budget) -> int:
-        """Describes the tables that lack it, and says how many. Each is saved as it is done."""
+    async def describe_all(self, budget: Budget, progress: Progress) -> int:
+        """Describes the tables that lack it, and says how many."""
         catalog = await asyncio.to_thread(self._schema.catalog)
         tables = await self.undescribed(catalog.tables)
         if tables:
-            self._progress.notice(f"{self._estimate(tables)}; the budget is {budget.limit:,}.")
-            with self._progress.bar("Describing", len(tables), "table") as advance:
-                await self._describe(tables, budget, self._settings.concurrency, advance)
+            progress.notice(f"{self.estimate(tables)}; the budget is {budget.limit:,}.")
+            with progress.bar("Describing", len(tables), "table") as advance:
+                await self.describe(tables, budget, self.workers, advance)
         return len(tables)
-
-    async def catch_up(self, tables: Sequence[Table]) -> None:
-        """Starts describing these tables in the background; the first time, waits a moment."""
-        due = [table for table in await self.undescribed(tables) if table not in self._tried]
-        if not due or (self._background and not self._background.done()):
-            return
-        first = self._background is None
-        self._tried.update(due)
-        self._background = submit(self._describe_quietly(due))
-        if first and not self._model.profile.local:
-            await asyncio.wait([asyncio.wrap_future(self._background)], timeout=_WAIT_SECONDS)
 
     async def undescribed(self, tables: Sequence[Table]) -> list[Table]:
         described = await asyncio.to_thread(self._schema.descriptions.load, tables)
         return [table for table in tables if table.id not in described]
 
-    def close(self) -> None:
-        if self._background:
-            self._background.cancel()
-
-    def _estimate(self, tables: Sequence[Table]) -> str:
+    def estimate(self, tables: Sequence[Table]) -> str:
         tokens = sum(_TOKENS_A_TABLE + _TOKENS_A_COLUMN * len(table.columns) for table in tables)
         count = f"{len(tables):,} table{'s' * (len(tables) != 1)}"
         return f"Describing {count} once with {self._model.name}: about {tokens:,} tokens"
 
-    async def _describe_quietly(self, tables: Sequence[Table]) -> None:
-        spare = max(1, self._settings.concurrency - _RESERVED_REQUESTS)
-        workers = 1 if self._model.profile.local else spare
-        # Said once the model has answered, so that a bad key gets its one line and no other.
-        announce = cache(lambda _: self._progress.notice(f"{self._estimate(tables)}."))
-        try:
-            await self._describe(tables, self._background_budget, workers, announce)
-        except ZasqlError:
-            # Questions do without; if the model is at fault, the next one reports it.
-            self._tried.difference_update(tables)
-
-    async def _describe(
+    async def describe(
         self,
-        tables: Sequence[Table],
+        tables: Iterable[Table],
         budget: Budget,
         workers: int,
         advance: Callable[[int], object],
     ) -> None:
+        """Saves each table's description as it is done."""
         queue = iter(tables)
 
         async def work() -> None:
@@ -102,11 +64,9 @@ class Describer:
                 advance(1)
 
         # A worker that fails takes no further table; the others keep what they have paid for.
-        for outcome in await asyncio.gather(
-            *(work() for _ in range(workers)), return_exceptions=True
-        ):
-            if outcome is not None:
-                raise outcome
+        outcomes = await asyncio.gather(*(work() for _ in range(workers)), return_exceptions=True)
+        if failure := next(filter(None, outcomes), None):
+            raise failure
 
     async def _describe_table(self, table: Table, budget: Budget) -> Description:
         [text] = await asyncio.to_thread(self._schema.texts, [table], described=False)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from zasql.agents.describer import Describer
+from zasql.agents.catch_up import CatchUp
 from zasql.agents.tool_loop import use_tools
 from zasql.core.candidate import Setback
 from zasql.core.catalog import Catalog, Table
@@ -33,13 +33,13 @@ class SchemaAgent:
     def __init__(
         self,
         schema: AugmentedSchema,
-        describer: Describer,
+        catch_up: CatchUp,
         values: ValueMatcher,
         model: ChatModel,
         settings: Settings,
     ):
         self._schema = schema
-        self._describer = describer
+        self._catch_up = catch_up
         self._values = values if settings.match_values and not settings.schema_only else None
         self._model = model
         self._settings = settings
@@ -86,14 +86,15 @@ class SchemaAgent:
 
     async def _described(self, tables: Sequence[Table]) -> list[str]:
         if self._settings.descriptions:
-            await self._describer.catch_up(tables)
+            await self._catch_up.before_question(tables)
         return await self._texts(tables)
 
     async def _texts(self, tables: Sequence[Table]) -> list[str]:
         described = self._settings.descriptions
         # A local model would reread the whole prefix each time one more description arrived.
         if described and self._model.profile.local:
-            described = not await self._describer.undescribed(tables)
+            kept = await asyncio.to_thread(self._schema.descriptions.load, tables)
+            described = len(kept) == len(tables)
         return await asyncio.to_thread(self._schema.texts, tables, described=described)
 
     def _names(self, catalog: Catalog) -> str:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from zasql.agents.catch_up import CatchUp
 from zasql.agents.describer import Describer
 from zasql.agents.generator import Generator
 from zasql.agents.schema import SchemaAgent
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
+from zasql.core.usage import Budget
 from zasql.database.database import Database
 from zasql.models.model import ChatModel
 from zasql.tools.examine import Examiner
@@ -32,7 +34,9 @@ class Team:
         self.model_names = ", ".join(model.name for model in panel)
         self.runs_locally = any(model.profile.local for model in panel)
         self.schema = AugmentedSchema(database, workspace, settings, brief=leader.profile.brief)
-        self.describer = Describer(self.schema, leader, settings, progress)
-        self.schema_agent = SchemaAgent(self.schema, self.describer, values, leader, settings)
+        self.describer = Describer(self.schema, leader, settings)
+        budget = Budget(settings.job_tokens, "job_tokens")
+        self.catch_up = CatchUp(self.describer, budget, progress, local=leader.profile.local)
+        self.schema_agent = SchemaAgent(self.schema, self.catch_up, values, leader, settings)
         self.generator = Generator(panel, database.dialect, settings)
         self.examiner = Examiner(database, values, settings)

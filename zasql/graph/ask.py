@@ -47,6 +47,7 @@ def build_ask_graph(
     async def report(state: AskState) -> Update:
         run = state["run"]
         run.answer = answer = _answer(state)
+        run.team.catch_up.after_question()
         cut = answer.truncated or len(answer.rows) > PREVIEW_ROWS
         preview = replace(answer, rows=answer.rows[:PREVIEW_ROWS], truncated=cut)
         return {"messages": [AIMessage(word_reply(preview))], "answer": preview.to_dict()}

@@ -22,7 +22,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SMALL_BELOW = 3_000_000_000  # parameters
-_CAPABLE = Profile(tool_calling=False, prefill=True, local=True, reply_tokens=1024)
+_CAPABLE = Profile(
+    tool_calling=False,
+    prefill=True,
+    local=True,
+    reply_tokens=1024,
+    # The context holds 16,384 tokens, and a CPU can take minutes to read a schema the first time.
+    defaults={"schema_tokens": 8000, "question_seconds": 900},
+)
 
 
 class EmbeddedEndpoint:

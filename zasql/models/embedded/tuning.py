@@ -1,4 +1,4 @@
-"""How llama.cpp's server is set up. docs/embedded-model.md has the measurements behind it."""
+"""How llama.cpp's server is set up."""
 
 import os
 from pathlib import Path
