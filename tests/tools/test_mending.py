@@ -50,7 +50,7 @@ LEFT_ALONE = {
     "a self-join": "SELECT a.name FROM pets a JOIN pets b ON a.kind = b.kind",
     "a join that filters": f"SELECT o.name FROM {JOINED} AND p.kind = 'dog'",
     "an output alias": "SELECT count(*) AS city FROM pets ORDER BY city",
-    "a correlated column": "SELECT 1 FROM owners WHERE EXISTS (SELECT 1 FROM pets WHERE city = name)",
+    "correlation": "SELECT 1 FROM owners WHERE EXISTS (SELECT 1 FROM pets WHERE city = name)",
     "a column that is nowhere": "SELECT weight FROM pets",
 }
 

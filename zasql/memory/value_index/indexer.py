@@ -17,6 +17,7 @@ from zasql.memory.value_index.store import Draft, Reading, Store
 MAX_VALUE_CHARACTERS = 200  # anything longer is prose
 _SAMPLED_ROWS = 100_000
 _ROWS_PER_SECOND = 500_000
+_COLUMNS_PER_SECOND = 1_000
 # Columns that were this quick to read, all together, are read again at every change.
 _CHEAP_SECONDS = 0.3
 # The others rest between readings, so that a busy database is not scanned all the time.
@@ -89,7 +90,9 @@ class Indexer:
         stale = [ref for ref, it in readings.items() if version is None or it.version != version]
         stale += readings.keys() - columns.keys()
 
-        awaited = [ref for ref in new if _may_be_quick(catalog.table(ref.table), seconds)]
+        # Of thousands of columns, the few that a wait would add are unlikely to be the right ones.
+        worth_waiting = new if len(new) <= seconds * _COLUMNS_PER_SECOND else []
+        awaited = [it for it in worth_waiting if _may_be_quick(catalog.table(it.table), seconds)]
         if sum(readings[ref].seconds for ref in stale) <= _CHEAP_SECONDS:
             awaited += stale
         due = [*awaited, *new, *(ref for ref in stale if _has_rested(readings[ref]))]
