@@ -36,8 +36,8 @@ class RememberingExaminer(Examiner):
         super().__init__(connection.database, connection.values, connection.settings)
         self._remembered = cache(super().examine)
 
-    def examine(self, sql, question, cancellation=None):
-        return self._remembered(sql, question)
+    def examine(self, sql, cancellation=None):
+        return self._remembered(sql)
 
 
 async def replay(connection, rows, shuffles):
@@ -52,7 +52,7 @@ async def replay(connection, rows, shuffles):
             async def draw(number, order=order):
                 return Draft(tidy(order[number]))
 
-            verifier = Verifier(examiner, connection.settings, row["question"])
+            verifier = Verifier(examiner, connection.settings)
             answer = (await verifier.vote(SampleSource(draw, len(order)))).answer()
             sql = answer.sql if answer.status == "answered" else None
             correct = scorer.judge(sql, [row["query"]]).correct

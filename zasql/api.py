@@ -68,7 +68,7 @@ class Connection:
         self.database = database
         self.settings = settings
         self._progress = progress
-        self._workspace = open_workspace(settings.home, database)
+        self._workspace = open_workspace(database, settings)
         self.values = ValueMatcher(database, self._workspace, settings, progress)
         self._models = models
         self._panel: tuple[ChatModel, ...] = ()
@@ -102,7 +102,7 @@ class Connection:
             return Draft(tidy(candidates[number]))
 
         started = time.monotonic()
-        verifier = Verifier(self._examiner, self.settings, question)
+        verifier = Verifier(self._examiner, self.settings)
         verdict = await verifier.vote(SampleSource(draw, len(candidates)))
         return replace(verdict.answer(), question=question, seconds=time.monotonic() - started)
 

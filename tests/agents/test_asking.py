@@ -1,5 +1,6 @@
 import asyncio
 import json
+import multiprocessing
 import threading
 
 import pytest
@@ -10,6 +11,7 @@ from tests.mock_openai import MockOpenAI, completion
 from tests.pets import fenced, sql_prompts, writer
 from zasql.agents import poll
 from zasql.core.errors import InputError
+from zasql.core.loop import wait_for
 from zasql.models.scripted import ScriptedModel
 
 COUNT = "SELECT count(*) FROM pets"
@@ -176,3 +178,13 @@ async def test_sync_and_async_calls_mix_inside_a_running_loop(pets):
     assert [answer.rows for answer in answers] == [[[4]]] * 3
     assert len({answer.id for answer in answers}) == 3
     json.dumps(answers[0].to_dict())
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_gets_a_loop_of_its_own():
+    wait_for(asyncio.sleep(0))
+    child = multiprocessing.get_context("fork").Process(target=lambda: wait_for(asyncio.sleep(0)))
+    child.start()
+    child.join(10)
+    child.kill()
+    assert child.exitcode == 0

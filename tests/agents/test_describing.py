@@ -10,6 +10,7 @@ from zasql.agents import catch_up
 from zasql.core.errors import BudgetError
 from zasql.core.progress import Silence
 from zasql.models.panel import open_panel
+from zasql.models.scripted import ScriptedModel
 
 
 def prepare(path, model, **settings):
@@ -69,3 +70,25 @@ def test_a_local_model_answers_first_and_describes_afterwards(pets):
             prompts.append(db.ask("One?").prompt)
     assert [asks_for_description(it) for it in script.prompts[:3]] == [False, False, True]
     assert [it.count("one row for each thing") for it in prompts][::2] == [0, 2]
+
+
+def test_an_empty_reply_is_no_description_and_markdown_is_one(pets):
+    prepare(pets, ScriptedModel(""))
+    assert prepare(pets, ScriptedModel("**TABLE:** Bold words\n- `name`: Plain")).described == 2
+    with zasql.connect(pets, writer("SELECT 1")) as db:
+        prompt = db.ask("One?").prompt
+    assert ("-- Bold words" in prompt, "name TEXT, -- Plain." in prompt) == (True, True)
+
+
+def test_a_list_of_all_values_is_never_out_of_date(pets, make_sqlite):
+    with zasql.connect(pets, writer("SELECT 1"), descriptions=False) as db:
+        db.ask("One?")
+        make_sqlite("INSERT INTO pets (kind) VALUES ('axolotl')", pets.name)
+        [line] = [it for it in db.ask("One?").prompt.splitlines() if it.startswith("  kind")]
+    assert "'axolotl'" in line or "All values" not in line
+
+
+def test_a_new_credential_column_costs_only_its_own_table(pets, make_sqlite):
+    prepare(pets, writer(""))
+    make_sqlite("CREATE TABLE keys (id INTEGER, api_token TEXT)", pets.name)
+    assert prepare(pets, writer("")).described == 1

@@ -46,6 +46,12 @@ SHAPES = {
         "SELECT a FROM FROM (SELECT 1 AS a)",
         "SELECT a FROM FROM (SELECT 1 AS a)",
     ),
+    "a bare block after": (f"```sql\n{PLAIN}\n```\n```\nSELECT picks columns\n```", PLAIN),
+    "nothing to clarify": (f"```sql\n{PLAIN}\n```\nCLARIFY: none needed", PLAIN),
+    "think tags in values": (
+        "SELECT '<think>' LIKE '%</think>%'",
+        "SELECT '<think>' LIKE '%</think>%'",
+    ),
     "empty": ("", ""),
     "apology": ("Sorry, I cannot help.", ""),
 }

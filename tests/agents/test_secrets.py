@@ -5,7 +5,7 @@ import pytest
 
 import zasql
 from tests.mock_openai import MockOpenAI, completion
-from tests.pets import asks_for_description, fenced
+from tests.pets import asks_for_description, fenced, writer
 
 SECRET = "Quillfeather"
 STAFF = f"""
@@ -95,3 +95,12 @@ def test_the_workspace_is_private_to_its_owner(pry, tmp_path):
     for path in (tmp_path / "home").rglob("*"):
         inside = [it for it in (path, *path.parents) if tmp_path / "home" in it.parents]
         assert any(stat.S_IMODE(it.stat().st_mode) & 0o077 == 0 for it in inside), path
+
+
+def test_what_an_older_connection_stores_after_a_purge_is_purged_too(make_sqlite, tmp_path):
+    path = make_sqlite(STAFF)
+    with zasql.connect(path, writer("SELECT 1"), match_values=False) as older:
+        zasql.connect(path, hide="alias").close()
+        assert SECRET in older.ask("Who?").prompt
+    zasql.connect(path, hide="alias").close()
+    assert SECRET.encode() not in stored_bytes(tmp_path / "home")

@@ -134,3 +134,18 @@ def test_a_settled_vote_has_a_strict_winner(results):
     sizes = [len(group.votes) for group in rule.ranked(ballot)]
     assert sizes[0] == max(map(results.count, results))
     assert rule.shortfall(ballot) or sizes[0] >= 2 + sum(sizes[1:2])
+
+
+def test_one_stray_sample_does_not_beat_many_flagged_ones(pets):
+    ratio = "SELECT salary / 300 FROM owners"
+    answer = vote(pets, [THREE, *[ratio] * 19])
+    assert (answer.sql, [finding.kind for finding in answer.findings]) == (
+        ratio,
+        ["integer_division"],
+    )
+
+
+@pytest.mark.parametrize("sql", ["", "SELECT name FROM pets WHERE id = ?"])
+def test_check_only_answers_or_fails(pets, sql):
+    with zasql.connect(pets) as db:
+        assert db.check(sql).status == "failed"

@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 import zasql
-from tests.mock_openai import MockOpenAI, completion
-from tests.pets import fenced
+from tests.mock_openai import MockOpenAI, completion, error
+from tests.pets import fenced, writer
 from zasql.core.usage import estimate_tokens
 
 QUESTION = "What do the invoices add up to?"
@@ -94,3 +94,19 @@ def test_the_schema_stays_within_its_budget(ask):
     answer, _ = ask(lambda messages: "Done")
     shown = [part.partition("</schema>")[0] for part in answer.prompt.split("<schema>\n")[1:]]
     assert 1000 < sum(map(estimate_tokens, shown)) <= 2020
+
+
+def test_a_failure_while_exploring_does_not_end_the_question(ask):
+    assert ask(lambda messages: error(400, "Content filtered."))[0].rows == [[42]]
+
+
+def test_one_very_wide_table_sheds_its_values_to_fit(make_sqlite):
+    columns = [f"c{n}" for n in range(400)]
+    rows = (", ".join(f"'{'long text ' * 5}{n}'" for _ in columns) for n in range(10))
+    path = make_sqlite(
+        f"CREATE TABLE t ({', '.join(columns)}); INSERT INTO t VALUES ({'), ('.join(rows)});"
+    )
+    with zasql.connect(path, writer("SELECT 1"), match_values=False) as db:
+        prompt = db.ask("One?").prompt
+    assert "c399" in prompt
+    assert estimate_tokens(prompt) < 16_000

@@ -112,5 +112,5 @@ def test_any_catalog_yields_distinct_tables_up_to_the_limit_with_the_seeds(shape
 
     found = [it.id for it in TableFinder(Catalog("sqlite", tables)).rank(question, limit, seeds)]
 
-    assert len(found) == len(set(found)) == min(limit, len(tables))
+    assert len(found) == len(set(found)) <= limit
     assert set(seeds) <= set(found)

@@ -29,8 +29,8 @@ MENDED = {
         "SELECT name FROM pets WHERE city = 'x'",
         "SELECT pets.name FROM pets JOIN owners ON owners.id = pets.owner_id WHERE city = 'x'",
     ),
-    "a join off the key": (
-        "SELECT kind, city FROM pets p JOIN owners o ON p.id = o.id ORDER BY 1",
+    "a join on a column that is not there": (
+        "SELECT kind, city FROM pets p JOIN owners o ON p.id = o.pet ORDER BY 1",
         "SELECT kind, city FROM pets AS p JOIN owners AS o ON o.id = p.owner_id ORDER BY 1",
     ),
     "a missing link table": (
@@ -38,7 +38,6 @@ MENDED = {
         "SELECT kind, vet_name FROM pets JOIN visits ON pets.id = visits.pet_id"
         " JOIN vets ON vets.id = visits.vet_id",
     ),
-    "a needless join": (f"SELECT sum(salary) FROM {JOINED}", "SELECT sum(salary) FROM owners AS o"),
     "inside a subquery": (
         "SELECT 1 WHERE 2 IN (SELECT pet_id FROM pets)",
         "SELECT 1 WHERE 2 IN (SELECT id FROM pets)",
@@ -47,6 +46,9 @@ MENDED = {
 LEFT_ALONE = {
     "a sound join": f"SELECT p.name, o.name FROM {JOINED}",
     "an outer join": "SELECT city, count(p.id) FROM owners o LEFT JOIN pets p ON p.owner_id = o.id",
+    "a join that only filters": f"SELECT o.name FROM {JOINED}",
+    "a join off the declared keys": "SELECT kind, city FROM pets p JOIN owners o ON p.id = o.id",
+    "a broken outer join": "SELECT city FROM owners o LEFT JOIN pets p ON p.owner = o.id",
     "a self-join": "SELECT a.name FROM pets a JOIN pets b ON a.kind = b.kind",
     "a join that filters": f"SELECT o.name FROM {JOINED} AND p.kind = 'dog'",
     "an output alias": "SELECT count(*) AS city FROM pets ORDER BY city",
@@ -61,8 +63,8 @@ def db(make_sqlite):
         yield connection
 
 
-def mended(db, sql, question=""):
-    return mend(Query.parse(sql, db.database.catalog()), question).text
+def mended(db, sql):
+    return mend(Query.parse(sql, db.database.catalog())).text
 
 
 @pytest.mark.parametrize(("sql", "expected"), MENDED.values(), ids=MENDED)
@@ -74,11 +76,6 @@ def test_it_mends(db, sql, expected):
 @pytest.mark.parametrize("sql", LEFT_ALONE.values(), ids=LEFT_ALONE)
 def test_it_leaves_alone(db, sql):
     assert mended(db, sql) == sql
-
-
-def test_a_join_stays_if_the_question_speaks_of_its_table(db):
-    sql = f"SELECT DISTINCT o.name FROM {JOINED}"
-    assert mended(db, sql, "Who has a pet?") == sql
 
 
 def test_it_is_off_unless_asked_for(pets):

@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
+from zasql.agents.replies import without_thinking
 from zasql.core.catalog import Table
 from zasql.core.notes import Description
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget, estimate_tokens
+from zasql.core.wording import several
 from zasql.models.chat import Message, Request
 from zasql.models.model import ChatModel
 from zasql.prompts.library import render
@@ -44,7 +46,7 @@ class Describer:
 
     def estimate(self, tables: Sequence[Table]) -> str:
         tokens = sum(_TOKENS_A_TABLE + _TOKENS_A_COLUMN * len(table.columns) for table in tables)
-        count = f"{len(tables):,} table{'s' * (len(tables) != 1)}"
+        count = several(len(tables), "table")
         return f"Describing {count} once with {self._model.name}: about {tokens:,} tokens"
 
     async def describe(
@@ -59,8 +61,8 @@ class Describer:
 
         async def work() -> None:
             for table in queue:
-                description = await self._describe_table(table, budget)
-                await asyncio.to_thread(self._schema.descriptions.save, {table: description})
+                if description := await self._describe_table(table, budget):
+                    await asyncio.to_thread(self._schema.descriptions.save, {table: description})
                 advance(1)
 
         # A worker that fails takes no further table; the others keep what they have paid for.
@@ -68,7 +70,8 @@ class Describer:
         if failure := next(filter(None, outcomes), None):
             raise failure
 
-    async def _describe_table(self, table: Table, budget: Budget) -> Description:
+    async def _describe_table(self, table: Table, budget: Budget) -> Description | None:
+        """None if the model said nothing, so that the table is tried again."""
         [text] = await asyncio.to_thread(self._schema.texts, [table], described=False)
         profile = self._model.profile
         names = [column.name for column in table.columns]
@@ -81,7 +84,10 @@ class Describer:
                 max_tokens=_TOKENS_A_LINE * (len(part) + 1) + estimate_tokens("".join(part)),
                 reply_start="TABLE:" if profile.prefill else "",
             )
-            lines = _read_lines((await self._model.reply(request, budget)).text) | lines
+            reply = without_thinking((await self._model.reply(request, budget)).text)
+            if not reply.strip():
+                return None
+            lines = _read_lines(reply) | lines
         columns = {name: lines[name.casefold()] for name in names if name.casefold() in lines}
         return Description(lines.get("table") or lines.get(table.name.casefold(), ""), columns)
 
@@ -89,7 +95,7 @@ class Describer:
 def _read_lines(reply: str) -> dict[str, str]:
     """`name: text` lines by folded name, with or without bullets, quotes and emphasis."""
     lines: dict[str, str] = {}
-    for line in reply.rpartition("</think>")[2].splitlines():
+    for line in reply.replace("**", "").splitlines():
         name, _, text = line.partition(": ")
         if text := text.strip(' *`",.'):
             lines.setdefault(name.strip(' -*`"').casefold(), text[:_LINE_CHARACTERS])

@@ -1,5 +1,6 @@
 """The Generator: builds prompts as rules + S+ + question + strategy, and samples them."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -69,7 +70,8 @@ class Generator:
         reply = await model.reply(request, budget)
         # What a cut-off reply holds is a first try or half a query, and either might run.
         text = "" if reply.cut_off else reply.text.removeprefix(prompt.lead_in)
-        return replace(read_reply(text, self._dialect), source=prompt.source)
+        draft = await asyncio.to_thread(read_reply, text, self._dialect)
+        return replace(draft, source=prompt.source)
 
     def _prompt(
         self,

@@ -10,6 +10,7 @@ from zasql.core.candidate import Decline, DeclineStatus, Draft
 from zasql.core.catalog import Dialect
 from zasql.core.errors import QueryError
 from zasql.database.query import MAX_SQL_CHARACTERS, parse_statement
+from zasql.tools.placeholders import find_placeholder
 
 # These patterns only propose where prose ends and SQL begins; the parser decides.
 _FENCE = re.compile(
@@ -35,6 +36,8 @@ _END = re.compile(
     | \Z""",
     re.VERBOSE,
 )
+# Beside a quote or a wildcard, a tag is part of a value.
+_THINK_OPEN, _THINK_CLOSE = (re.compile(f"(?<!['%])<{end}think>(?!['%])") for end in ("", "/"))
 _NOTE = re.compile(
     r"^[\W\d]*(ASSUMPTION|CLARIFY|UNANSWERABLE)[*`]*:[*` ]*(.*?)[*` \r]*$", re.MULTILINE
 )
@@ -44,21 +47,29 @@ _DECLINES: dict[str, DeclineStatus] = {
 }
 _NOTE_CHARACTERS = 500
 # Bounds the work on a reply that is mostly noise.
-_MOST_TRIES = 50
+_MOST_STARTS = 20
+_MOST_ENDS = 12
 
 
 def read_reply(text: str, dialect: Dialect) -> Draft:
-    # Some servers drop the opening tag. What follows one that never closes is still thought.
-    text = text.rpartition("</think>")[2].partition("<think>")[0][-2 * MAX_SQL_CHARACTERS :]
-    notes = {match[1]: match for match in _NOTE.finditer(text) if match[2]}
-    fences = list(_FENCE.finditer(text))
-    for label, status in _DECLINES.items():
-        if label in notes and all(fence.start() < notes[label].start() for fence in fences):
-            return Draft(decline=Decline(status, notes[label][2][:_NOTE_CHARACTERS]))
-    queries = [sql for fence in fences if (sql := _in_fence(fence))]
-    sql = queries[-1] if queries else _in_json(text) or _in_prose(text, dialect)
-    assumption = notes["ASSUMPTION"][2][:_NOTE_CHARACTERS] if "ASSUMPTION" in notes else ""
-    return Draft(tidy(sql), assumption=assumption)
+    text = without_thinking(text)[-2 * MAX_SQL_CHARACTERS :]
+    notes = {it[1]: it[2][:_NOTE_CHARACTERS] for it in _NOTE.finditer(text) if it[2]}
+    # The last block wins, and one that says it is SQL outranks those that do not.
+    fences = sorted(_FENCE.finditer(text), key=lambda fence: bool(fence["language"]))
+    sql = next(filter(None, map(_in_fence, reversed(fences))), "")
+    if not sql:
+        for label, status in _DECLINES.items():
+            if label in notes:
+                return Draft(decline=Decline(status, notes[label]))
+        sql = _in_json(text) or _in_prose(text, dialect)
+    if blank := find_placeholder(sql, dialect):
+        return Draft(decline=Decline("needs_clarification", f"Which {blank} do you mean?"))
+    return Draft(tidy(sql), assumption=notes.get("ASSUMPTION", ""))
+
+
+def without_thinking(text: str) -> str:
+    """Some servers drop the opening tag. What follows one that never closes is still thought."""
+    return _THINK_OPEN.split(_THINK_CLOSE.split(text)[-1])[0]
 
 
 def tidy(sql: str) -> str:
@@ -103,11 +114,11 @@ def _in_prose(text: str, dialect: Dialect) -> str:
     """The last query. One in capitals outranks a sentence that happens to parse."""
     found: list[tuple[bool, str]] = []
     position = 0
-    for _ in range(_MOST_TRIES):
+    for _ in range(_MOST_STARTS):
         if (start := _START.search(text, position)) is None:
             break
-        ends = islice(_END.finditer(text, start.end()), _MOST_TRIES)
-        spans = [text[start.start() : end.start()] for end in ends]
+        ends = islice(_END.finditer(text, start.end()), _MOST_ENDS)
+        spans = [text[start.start() : it] for it in (*(end.start() for end in ends), len(text))]
         whole = next((it for it in spans if _parses(it, dialect)), None)
         capitals = start[0][:3].isupper()
         opens_line = not text[: start.start()].rpartition("\n")[2].strip(" \t`")

@@ -3,18 +3,20 @@
 import asyncio
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import accumulate
 
 from zasql.agents.catch_up import CatchUp
 from zasql.agents.tool_loop import use_tools
 from zasql.core.candidate import Setback
 from zasql.core.catalog import Catalog, Table
-from zasql.core.errors import DatabaseError
+from zasql.core.errors import BudgetError, DatabaseError, ModelError
 from zasql.core.evidence import ValueMatch
 from zasql.core.notes import SchemaView
 from zasql.core.question import Question
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget, estimate_tokens
+from zasql.core.wording import listed
 from zasql.models.model import ChatModel
 from zasql.prompts.library import render
 from zasql.prompts.schema import table_name, table_outline
@@ -23,6 +25,7 @@ from zasql.tools.schema_explorer import SchemaExplorer
 from zasql.tools.values import ValueMatcher
 
 _LIKELY_TABLES = 20
+_EXPLORING_SECONDS = 60
 # The share of a wide schema's budget that goes to the names of all its tables.
 _NAMES_SHARE = 0.25
 # No column takes less, so most wide schemas are known as such without a look at their data.
@@ -98,10 +101,10 @@ class SchemaAgent:
         return await asyncio.to_thread(self._schema.texts, tables, described=described)
 
     def _names(self, catalog: Catalog) -> str:
-        names = [f"{table_name(table, catalog.dialect)}, " for table in catalog.tables]
-        shown = _count_fitting(names, self._settings.schema_tokens * _NAMES_SHARE)
-        rest = f" and {len(names) - shown:,} more" if shown < len(names) else ""
-        return f"-- Tables: {''.join(names[:shown]).removesuffix(', ')}{rest}"
+        names = [table_name(table, catalog.dialect) for table in catalog.tables]
+        room = self._settings.schema_tokens * _NAMES_SHARE
+        shown = _count_fitting((f"{name}, " for name in names), room)
+        return f"-- Too large to show whole. Its tables are {listed(names, shown)}"
 
     async def _explore(
         self, question: Question, chosen: list[Table], setbacks: Sequence[Setback], budget: Budget
@@ -114,7 +117,10 @@ class SchemaAgent:
         )
         outlines = [table_outline(table) for table in chosen]
         prompt = render("explore", chosen=outlines, question=question, setbacks=setbacks)
-        await use_tools(self._model, prompt, explorer.tools, budget)
+        # The likely tables may well do. If the model is out of reach, sampling will say so.
+        with suppress(ModelError, BudgetError, TimeoutError):
+            async with asyncio.timeout(_EXPLORING_SECONDS):
+                await use_tools(self._model, prompt, explorer.tools, budget)
         return explorer.described
 
 

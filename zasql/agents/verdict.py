@@ -148,15 +148,12 @@ class Verdict:
 
 def _setback(vote: Vote, with_values: bool) -> Setback:
     candidate, outcome = vote.candidate, vote.candidate.outcome
-    if isinstance(outcome, QueryError):
-        problems = [str(outcome) if with_values else outcome.without_values]
-    elif isinstance(outcome, Decline):
-        problems = [outcome.message]
-    else:
-        problems = [
-            f"{finding.message} {finding.advice}" if with_values else finding.advice
-            for finding in candidate.findings
-            if finding.suspect
-        ]
     # The query as it ran may hold stored spellings that the model never wrote.
-    return Setback(candidate.sql if with_values else vote.draft.sql, tuple(problems))
+    sql = candidate.sql if with_values else vote.draft.sql
+    if isinstance(outcome, QueryError):
+        return Setback(sql, (str(outcome) if with_values else outcome.without_values,))
+    if isinstance(outcome, Decline):
+        return Setback(sql, (outcome.message,))
+    findings = [finding for finding in candidate.findings if finding.suspect]
+    problems = tuple(finding.message for finding in findings if with_values)
+    return Setback(sql, problems, tuple(finding.advice for finding in findings))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -30,14 +30,13 @@ class SampleSource:
 class Verifier:
     """Holds the votes on one question. They share a time budget, and no query runs twice."""
 
-    def __init__(self, examiner: Examiner, settings: Settings, question: str):
+    def __init__(self, examiner: Examiner, settings: Settings):
         self._examiner = examiner
-        self._question = question
         self._settings = settings
         self._rule = stop_rule(settings)
         self._examined: dict[str, asyncio.Future[Candidate]] = {}
         self._cancellation = Cancellation()
-        self._data_version: Hashable = None
+        self._data_version: str | None = None
         self._seconds_left = settings.question_seconds
         self._sent_back: frozenset[Finding] = frozenset()
         self._samples = 0
@@ -94,12 +93,10 @@ class Verifier:
     async def _cast(self, source: SampleSource, number: int) -> Vote:
         draft = await source.draw(number)
         if not draft.sql:
-            outcome = draft.decline or QueryError("invalid", "The reply held no complete query.")
+            outcome = draft.decline or QueryError("invalid", "There is no complete query to run.")
             return Vote(number, draft, Candidate("", outcome))
         if draft.sql not in self._examined:
-            examine = asyncio.to_thread(
-                self._examiner.examine, draft.sql, self._question, self._cancellation
-            )
+            examine = asyncio.to_thread(self._examiner.examine, draft.sql, self._cancellation)
             self._examined[draft.sql] = asyncio.ensure_future(examine)
         candidate = await asyncio.shield(self._examined[draft.sql])
         return Vote(number, draft, replace(candidate, findings=self._unwaived(candidate)))

@@ -52,4 +52,5 @@ class Setback:
     """A query and what was wrong with it, in words that a model may see."""
 
     sql: str
-    problems: tuple[str, ...]
+    problems: tuple[str, ...]  # these can quote the database
+    advice: tuple[str, ...] = ()

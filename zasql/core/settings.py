@@ -77,7 +77,7 @@ class Settings(BaseSettings):
     checks: bool = True
     """Test each query against the data for known faults."""
     mend: bool = False
-    """Mend wrong aliases and missing or needless joins from the keys. On for small models."""
+    """Mend wrong names and aliases and missing joins in a query that would not run."""
 
     # The vote
     stop_rule: Literal["adaptive", "threshold"] = "adaptive"

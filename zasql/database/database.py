@@ -70,9 +70,10 @@ class Database:
         """Each privacy pattern that matches nothing, after the name of its setting."""
         return unmatched_patterns(self._visible().inventory, self._settings)
 
-    def version(self) -> Hashable | None:
+    def version(self) -> str | None:
         """Changes when the data may have. None where the engine cannot tell."""
-        return self._engine.data_version(self._fetch)
+        version = self._engine.data_version(self._fetch)
+        return None if version is None else repr(version)
 
     def admit(self, sql: str) -> Query:
         """The query as it will run, which differs from `sql` where privacy needs it to.

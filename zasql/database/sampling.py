@@ -55,7 +55,10 @@ def sample_values(
     elif first_rows is not None:
         exhausted = table.columns
     whole = {column.name for column in exhausted}
-    return {column: tally.sample(count, column in whole) for column, tally in tallies.items()}
+    return {
+        it.name: tallies[it.name].sample(count, it.name in whole, spread=it.kind == "temporal")
+        for it in table.columns
+    }
 
 
 def _item(engine: Engine, column: Column) -> str:
@@ -77,12 +80,16 @@ class _Tally:
         self._cells.update(cells)
         del self._cells[None]
 
-    def sample(self, count: int, exhausted: bool) -> ValueSample:
-        """The most frequent values. A hash breaks ties, so the choice is spread and repeatable."""
+    def sample(self, count: int, exhausted: bool, *, spread: bool) -> ValueSample:
+        """The most frequent values, with ties broken by a hash; or some from first to last."""
         ranked = sorted(
             (cell for cell in self._cells if not isinstance(cell, bytes)),
             key=lambda cell: (-self._cells[cell], crc32(str(cell).encode())),
-        )[:count]
+        )
+        if spread and len(ranked) > count > 1:
+            ranked.sort(key=str)
+            ranked = [ranked[at * (len(ranked) - 1) // (count - 1)] for at in range(count)]
+        ranked = ranked[:count]
         values = tuple(dict.fromkeys(map(_shown, ranked)))
         is_cut = any(len(str(cell)) > VALUE_CHARACTERS for cell in ranked)
         return ValueSample(values, exhausted and len(values) == len(self) and not is_cut)

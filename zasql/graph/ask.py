@@ -35,7 +35,7 @@ def build_ask_graph(
         messages = state.get("messages")
         question = Question(messages[-1].text if messages else "", state.get("evidence", ""))
         run = await start_run(runtime.context or context_schema())
-        verifier = Verifier(run.team.examiner, run.team.settings, question.text)
+        verifier = Verifier(run.team.examiner, run.team.settings)
         return {
             "run": run,
             "verifier": verifier,

@@ -13,6 +13,7 @@ from zasql.core.notes import TableNotes
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget, estimate_tokens
+from zasql.core.wording import listed
 from zasql.database.database import Database
 from zasql.models.chat import Message, Request
 from zasql.models.embedded import is_embedded
@@ -78,9 +79,7 @@ def _database(database: Database, settings: Settings) -> Generator[Check, None, 
 
 
 def _hidden(catalog: Catalog) -> str:
-    names = sorted(catalog.hidden)
-    rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return f"{', '.join(names[:_NAMES_SHOWN])}{rest}." if names else "Nothing is hidden."
+    return f"{listed(sorted(catalog.hidden), _NAMES_SHOWN) or 'Nothing is hidden'}."
 
 
 def _model(name: str, schema: str, settings: Settings) -> Check:

@@ -56,7 +56,7 @@ class NoteStore(Generic[Note]):
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             # Another process may have purged the workspace since the last call.
-            self._path.parent.mkdir(mode=0o700, exist_ok=True)
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._path, timeout=30)) as store, store:
                 store.execute(_SCHEMA)
                 yield store

@@ -24,7 +24,7 @@
   title: Output columns
   brief: Select only what is asked for.
   text: |
-    - Return just the things asked for, in the order in which the question names them. A column used only to filter, join, group or rank stays out: "which product sold most" returns the product, not its count. A list that is asked for with a measure ("revenue by month", "top five by spending") returns the label and the measure.
+    - Return just the things asked for, in the order in which the question names them. A column used only to filter, join, group or rank stays out: "which product sold most" returns the product, not its count. Return the measure too where the question names it as a thing to show ("revenue by month", "and how many", "with their totals").
     - For "which" or "who", return the name or title that a person knows the thing by; return an id or code if it is asked for or there is no name. "All information" is every column of that thing's table.
     - Leave stored columns as they are: do not concatenate name parts, round, format or translate codes unless asked.
     - Use DISTINCT for "different", "distinct" or "unique", for a list of the kinds that occur, and where a join would repeat the one thing being listed. Otherwise keep duplicates: two people may share a name.

@@ -1,5 +1,7 @@
 """Writes S+: each table's DDL, with its descriptions and stored values as comments."""
 
+from dataclasses import replace
+
 from zasql.core.catalog import Catalog, Column, ColumnRef, Dialect, ForeignKey, Table, ValueSample
 from zasql.core.notes import TableNotes
 from zasql.database.names import quote, table_sql, text_literal
@@ -10,6 +12,8 @@ _COMMENT_CHARACTERS = 400
 
 def table_text(table: Table, notes: TableNotes, catalog: Catalog) -> str:
     dialect = catalog.dialect
+    if is_empty := {*notes.samples.values()} == {ValueSample((), complete=True)}:
+        notes = replace(notes, samples={})
     lines = [
         (_column_sql(column, table, dialect), _column_note(column, notes, dialect))
         for column in table.columns
@@ -21,6 +25,8 @@ def table_text(table: Table, notes: TableNotes, catalog: Catalog) -> str:
         for key in table.foreign_keys + notes.inferred_keys
     ]
     about = _about(table.comment, notes.description.table)
+    if is_empty:
+        about = f"{about} No rows.".strip()
     text = [_commented(f"CREATE {table.kind.upper()} {table_sql(table, dialect)} (", about)]
     for number, (sql, note) in enumerate(lines, 1):
         text.append(_commented(f"  {sql}{',' if number < len(lines) else ''}", note))

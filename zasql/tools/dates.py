@@ -25,6 +25,11 @@ class Period:
     first: date
     last: date
 
+    @property
+    def end(self) -> date:
+        """The first day after it."""
+        return min(self.last, date.max - _DAY) + _DAY
+
     def __str__(self) -> str:
         if self.first == self.last:
             return f'"{self.phrase}" is {self.first}.'

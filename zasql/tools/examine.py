@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from zasql.core.candidate import Candidate, Decline
+from zasql.core.candidate import Candidate
 from zasql.core.errors import QueryError
 from zasql.core.evidence import Finding, Substitution
 from zasql.core.settings import Settings
@@ -16,7 +16,6 @@ from zasql.database.pool import Cancellation
 from zasql.database.query import Query
 from zasql.tools.checks import Checker
 from zasql.tools.mend import mend
-from zasql.tools.placeholders import find_placeholder
 from zasql.tools.values import ValueMatcher
 
 _CLOCK_NODES = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp)
@@ -30,9 +29,7 @@ class Examiner:
         self._checker = Checker(database)
         self._settings = settings
 
-    def examine(
-        self, sql: str, question: str, cancellation: Cancellation | None = None
-    ) -> Candidate:
+    def examine(self, sql: str, cancellation: Cancellation | None = None) -> Candidate:
         findings: Sequence[Finding] = ()
         substitutions: Sequence[Substitution] = ()
         tables: frozenset[str] = frozenset()
@@ -40,7 +37,7 @@ class Examiner:
             catalog = self._database.catalog()
             query = quote_names(Query.parse(quote_odd_names(sql, catalog), catalog))
             if self._settings.mend:
-                query = mend(query, question)
+                query = mend(query)
             tables = query.tables
             query = self._database.admit(query.text)
             if self._settings.match_values:
@@ -49,9 +46,6 @@ class Examiner:
                 findings = grounding.findings
             result = self._database.run(query.text, cancellation=cancellation)
         except QueryError as error:
-            blank = find_placeholder(sql, self._database.dialect)
-            if blank and self._settings.may_decline:
-                return Candidate(sql, Decline("needs_clarification", f"Which {blank} do you mean?"))
             return Candidate(sql, error, tables=tables)
         if self._settings.checks:
             findings = [*findings, *self._checker.check(query, result)]
@@ -66,7 +60,7 @@ class Examiner:
             _reads_clock(query),
         )
 
-    def data_version(self) -> Hashable | None:
+    def data_version(self) -> str | None:
         return self._database.version()
 
     def rerun_together(

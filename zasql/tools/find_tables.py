@@ -35,7 +35,7 @@ class TableFinder:
                 self._children[parent].append(child)
 
     def rank(self, text: str, limit: int, seeds: Iterable[str] = ()) -> list[Table]:
-        """The `limit` likeliest tables, best first. `seeds`, which are ids, are among them."""
+        """Up to `limit` likely tables, best first. `seeds`, which are ids, are among them."""
         seeded = self._positions_of(seeds)
         clues = self._words.clues(text) + [WHOLE_NAME * self._words.clue_to([at]) for at in seeded]
         order = self._order(np.array(clues), limit) if clues else self._most_joined_first()
@@ -51,7 +51,7 @@ class TableFinder:
             chosen.append(int(scores.argmax()))
             weights *= _ACCOUNTED_FOR ** (clues[:, chosen[-1]] / strongest)
             scores = self._scores(weights @ clues, chosen)
-        rest = np.argsort(-scores, kind="stable")[: len(scores) - len(chosen)]
+        rest = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)]
         return chosen + [int(at) for at in rest]
 
     def _scores(self, own: Scores, chosen: list[int]) -> Scores:

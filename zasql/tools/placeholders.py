@@ -20,7 +20,7 @@ _BRACKETS = {TokenType.LT, TokenType.GT, TokenType.L_BRACE, TokenType.R_BRACE}
 
 
 def find_placeholder(sql: str, dialect: Dialect) -> str | None:
-    """What the first placeholder stands for, in words. Meant for SQL that did not run."""
+    """What the first placeholder stands for, in words."""
     try:
         tokens = tokenize(sql, dialect)
     except QueryError:

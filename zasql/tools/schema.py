@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,25 +10,18 @@ from zasql.core.catalog import Catalog, ForeignKey, Table, ValueSample
 from zasql.core.notes import Description, TableNotes
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
+from zasql.core.usage import estimate_tokens
 from zasql.database.database import Database
 from zasql.database.joins import infer_joins
 from zasql.memory.note_store import NoteStore
+from zasql.memory.survey import Survey
 from zasql.prompts.schema import brief_table_text, table_text
 from zasql.tools.find_tables import TableFinder
 
 SAMPLED_VALUES = 10
 # A question stops sampling after this long; later ones carry on where it stopped.
 _SAMPLING_SECONDS = 3
-# On a live database, taking samples for every question would be slow and spoil prefix caches.
-_FRESH_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What the data of one table looked like."""
-
-    samples: Mapping[str, ValueSample]
-    taken: float
+_ONE_TABLE_SHARE = 0.7
 
 
 class AugmentedSchema:
@@ -36,7 +29,7 @@ class AugmentedSchema:
         self._database = database
         self._settings = settings
         self._write = brief_table_text if brief else table_text
-        self._surveys = NoteStore(folder, "samples", Survey)
+        self._surveys = NoteStore(folder, "surveys", Survey)
         self._keys = NoteStore(folder, "inferred keys", tuple[ForeignKey, ...])
         # Descriptions can quote values, and a small model's should not be passed to a large one.
         variant = ("brief " if brief else "") + ("schema-only " if settings.schema_only else "")
@@ -52,39 +45,32 @@ class AugmentedSchema:
 
     def texts(self, tables: Sequence[Table], *, described: bool = True) -> list[str]:
         """S+ of each table, with as many values as the settings ask for."""
-        catalog, count = self.catalog(), self._settings.sample_values
-        samples = self.samples(tables) if count else {}
+        catalog = self.catalog()
+        samples = self.samples(tables) if self._settings.sample_values else {}
         keys = self.inferred_keys(tables) if self._settings.infer_joins else {}
         descriptions = self.descriptions.load(tables) if described else {}
-        return [
-            self._write(
-                table,
-                TableNotes(
-                    descriptions.get(table.id, Description()),
-                    {name: it.first(count) for name, it in samples.get(table.id, {}).items()},
-                    keys.get(table.id, ()),
-                ),
-                catalog,
+        notes = (
+            TableNotes(
+                descriptions.get(it.id, Description()), samples.get(it.id, {}), keys.get(it.id, ())
             )
-            for table in tables
-        ]
+            for it in tables
+        )
+        return [self._text(*each, catalog) for each in zip(tables, notes, strict=True)]
 
     def samples(self, tables: Sequence[Table]) -> dict[str, Mapping[str, ValueSample]]:
         """Values of each column, by table id. In schema-only mode there are none."""
         if self._settings.schema_only:
             return {}
-        surveys = self._surveys.load(tables)
+        surveys, version = self._surveys.load(tables), self._database.version()
         due = [it for it in tables if it.id not in surveys]
-        due += [
-            it
-            for it in tables
-            if it.id in surveys and time.time() - surveys[it.id].taken > _FRESH_SECONDS
-        ]
+        due += [it for it in tables if it.id in surveys and surveys[it.id].is_due(version)]
         deadline = time.monotonic() + _SAMPLING_SECONDS
-        taken = {table: self._survey(table) for table in due if time.monotonic() < deadline}
+        taken = {it: self._survey(it, version) for it in due if time.monotonic() < deadline}
         self._surveys.save(taken)
-        surveys |= {table.id: survey for table, survey in taken.items()}
-        return {table_id: survey.samples for table_id, survey in surveys.items()}
+        return {
+            **{table_id: survey.as_of(version) for table_id, survey in surveys.items()},
+            **{table.id: survey.samples for table, survey in taken.items()},
+        }
 
     def inferred_keys(self, tables: Sequence[Table]) -> dict[str, tuple[ForeignKey, ...]]:
         catalog = self.catalog()
@@ -98,18 +84,36 @@ class AugmentedSchema:
         }
 
     def refresh(self, progress: Progress) -> None:
-        """Looks at the data of every table again."""
+        """Looks at the data of every table that may have changed."""
         tables = self.catalog().tables
-        with progress.bar("Sampling values", len(tables), "table") as advance:
-            for table in tables:
-                if not self._settings.schema_only:
-                    self._surveys.save({table: self._survey(table)})
-                advance(1)
-        if self._settings.infer_joins:
-            self._infer_keys([table for table in tables if not table.foreign_keys])
+        if not self._settings.schema_only:
+            surveys, version = self._surveys.load(tables), self._database.version()
+            due = [it for it in tables if it.id not in surveys or not surveys[it.id].is_of(version)]
+            with progress.bar("Sampling values", len(due), "table") as advance:
+                for table in due:
+                    self._surveys.save({table: self._survey(table, version)})
+                    advance(1)
+        keyless = [it for it in tables if self._settings.infer_joins and not it.foreign_keys]
+        with progress.bar("Inferring joins", len(keyless), "table") as advance:
+            # Each call takes tables until its time is up.
+            while keyless and (found := self._infer_keys(keyless)):
+                keyless = [it for it in keyless if it.id not in found]
+                advance(len(found))
 
-    def _survey(self, table: Table) -> Survey:
-        return Survey(self._database.sample_values(table, SAMPLED_VALUES), time.time())
+    def _text(self, table: Table, notes: TableNotes, catalog: Catalog) -> str:
+        """A table that would take most of the budget alone sheds values, then descriptions."""
+        most = self._settings.sample_values
+        for count in dict.fromkeys((most, min(most, 2), 0)):
+            samples = {name: it.first(count) for name, it in notes.samples.items() if count}
+            text = self._write(table, replace(notes, samples=samples), catalog)
+            if estimate_tokens(text) <= self._settings.schema_tokens * _ONE_TABLE_SHARE:
+                return text
+        return self._write(table, TableNotes(inferred_keys=notes.inferred_keys), catalog)
+
+    def _survey(self, table: Table, version: str | None) -> Survey:
+        started = time.time()
+        samples = self._database.sample_values(table, SAMPLED_VALUES)
+        return Survey(samples, version, started, time.time() - started)
 
     def _infer_keys(self, tables: Sequence[Table]) -> dict[str, tuple[ForeignKey, ...]]:
         found = infer_joins(self._database, self.catalog(), tables)

@@ -2,10 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import ceil
 from typing import Protocol
 
+from zasql.core.result import Result
 from zasql.core.settings import Settings
 from zasql.tools.ballot import Ballot, ResultClass, Vote
+
+_SUSPECT_WEIGHT = 0.25
 
 
 class StopRule(Protocol):
@@ -52,14 +56,18 @@ class Adaptive:
             return self.lead
         leader, *others = self.ranked(ballot)
         # A query that timed out might have returned anything.
-        rival = max([ballot.timeouts, *(len(it.backers) for it in others[:1])])
-        disputed = bool(rival) or leader.suspect
-        return max(0, self.lead + disputed - (len(leader.backers) - rival))
+        rival = max([ballot.timeouts, *(len(it.backers) for it in others)])
+        doubt = 2 if leader.suspect else 1 if rival else 0
+        if others and not leader.suspect:
+            rival = max(ballot.timeouts, ceil(_weight(others[0], ballot)))
+        return max(0, self.lead + doubt - (len(leader.backers) - rival))
 
     def ranked(self, ballot: Ballot) -> list[ResultClass]:
-        return sorted(
-            ballot.classes, key=lambda it: (it.suspect, -len(it.backers), it.is_blank, it.first)
-        )
+        def standing(group: ResultClass) -> tuple[float, bool, bool, int]:
+            has_rows = isinstance(group.outcome, Result) and not group.is_blank
+            return -_weight(group, ballot), group.suspect, not has_rows, group.first
+
+        return sorted(ballot.classes, key=standing)
 
     def spokesman(self, winner: ResultClass) -> Vote:
         """The commonest query, then the shortest: the shortest alone may have lost a filter."""
@@ -74,6 +82,14 @@ class Adaptive:
                 it.number,
             ),
         )
+
+
+def _weight(group: ResultClass, ballot: Ballot) -> float:
+    """Beside a clean result, a suspect one counts for little, but not nothing: checks can err."""
+    has_clean_rival = any(
+        isinstance(it.outcome, Result) and not it.suspect for it in ballot.classes
+    )
+    return len(group.backers) * (_SUSPECT_WEIGHT if group.suspect and has_clean_rival else 1)
 
 
 def _wording(vote: Vote) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from zasql.core.wording import several
 from zasql.interfaces.cli.common import command, print_json
 
 
@@ -23,6 +24,6 @@ def prepare(database: str, settings: dict[str, Any], as_json: bool) -> None:
         print_json({"status": "prepared", **asdict(done)})
     else:
         click.echo(
-            f"Prepared {done.tables:,} tables; described {done.described:,} "
+            f"Prepared {several(done.tables, 'table')}; described {done.described:,} "
             f"with {done.usage.total_tokens:,} tokens."
         )

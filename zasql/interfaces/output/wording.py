@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from zasql.core.answer import Answer
 from zasql.core.cells import is_number
+from zasql.core.wording import several
 
 
 class Remark(NamedTuple):
@@ -15,8 +16,8 @@ class Remark(NamedTuple):
 def row_count(answer: Answer) -> Remark:
     count = len(answer.rows)
     if answer.truncated:
-        return Remark(f"Only the first {_several(count, 'row')}; there are more.", warning=True)
-    return Remark(_several(count, "row") if count else "No rows matched.")
+        return Remark(f"Only the first {several(count, 'row')}; there are more.", warning=True)
+    return Remark(several(count, "row") if count else "No rows matched.")
 
 
 def remarks(answer: Answer) -> Iterator[Remark]:
@@ -36,7 +37,7 @@ def remarks(answer: Answer) -> Iterator[Remark]:
 
 
 def runner_up_title(votes: int) -> str:
-    return f"The runner-up, with {_several(votes, 'vote')}:"
+    return f"The runner-up, with {several(votes, 'vote')}:"
 
 
 def cost(answer: Answer) -> str:
@@ -46,8 +47,8 @@ def cost(answer: Answer) -> str:
     usage = answer.usage
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     return (
-        f"{answer.model}: {_several(usage.requests, 'request')}, "
-        f"{_several(usage.total_tokens, 'token')}{cached}, {answer.seconds:.1f} s"
+        f"{answer.model}: {several(usage.requests, 'request')}, "
+        f"{several(usage.total_tokens, 'token')}{cached}, {answer.seconds:.1f} s"
     )
 
 
@@ -58,7 +59,7 @@ def is_numeric(rows: Sequence[Sequence[object]], position: int) -> bool:
 
 
 def _vote(answer: Answer) -> str:
-    tally = f"{answer.votes} of {_several(answer.samples, 'sample')}"
+    tally = f"{answer.votes} of {several(answer.samples, 'sample')}"
     match answer.agreement:
         case "unanimous" | "majority":
             return f"{tally} gave this result."
@@ -70,7 +71,3 @@ def _vote(answer: Answer) -> str:
             return "One sample, so nothing confirms this result."
         case _:
             return ""
-
-
-def _several(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,13 +3,13 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from zasql.core.catalog import Catalog, Column, ColumnRef, Table
 from zasql.core.errors import QueryError, ZasqlError
 from zasql.core.progress import Progress
+from zasql.core.wording import listed
 from zasql.database.database import Database
 from zasql.database.names import quote, table_sql
 from zasql.memory.value_index.store import Draft, Reading, Store
@@ -52,16 +52,12 @@ class Indexer:
         self._working = False
         self._told_unfinished = False
 
-    def version(self) -> str | None:
-        version = self._database.version()
-        return None if version is None else repr(version)
-
     def is_busy(self) -> bool:
         return bool(self._queue)
 
     def prepare(self) -> None:
         """Reads every column that may have changed, however long that takes."""
-        version, readings = self.version(), self._store.readings()
+        version, readings = self._database.version(), self._store.readings()
         columns = text_columns(self._database.catalog())
         due = [it for it in columns if not is_current(readings.get(it), version)]
         due += readings.keys() - columns.keys()
@@ -81,7 +77,7 @@ class Indexer:
         It waits up to `seconds`, and only for the columns that may be read in that time.
         """
         catalog, readings = self._database.catalog(), self._store.readings(column)
-        columns, version = text_columns(catalog), self.version()
+        columns, version = text_columns(catalog), self._database.version()
         new = [
             ref
             for ref in ([column] if column else columns)
@@ -138,7 +134,7 @@ class Indexer:
             return next(iter(self._queue), None)
 
     def _read(self, ref: ColumnRef) -> None:
-        version, catalog = self.version(), self._database.catalog()
+        version, catalog = self._database.version(), self._database.catalog()
         column, table = text_columns(catalog).get(ref), catalog.table(ref.table)
         if not column or not table:
             self._store.forget(ref)
@@ -189,11 +185,6 @@ def is_indexable(value: object) -> bool:
         and 0 < len(value.strip()) <= len(value) <= MAX_VALUE_CHARACTERS
         and "\0" not in value
     )
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _may_be_quick(table: Table | None, seconds: float) -> bool:

@@ -5,12 +5,12 @@ from zasql.tools.mend.joins import rejoin
 from zasql.tools.mend.names import rename_columns, rename_tables
 
 
-def mend(query: Query, question: str) -> Query:
-    """The query, edited by position wherever the catalog shows what it must have meant."""
+def mend(query: Query) -> Query:
+    """Edits only what the engine would reject, so a query that runs keeps its meaning."""
     for step in (rename_tables, rename_columns):
         if edits := list(step(query)):
             query = query.edited(edits)
     for at in range(len(query.scopes)):
-        if edits := rejoin(query, query.scopes[at], question):
+        if edits := rejoin(query, query.scopes[at]):
             query = query.edited(edits)
     return query

@@ -1,4 +1,4 @@
-"""Makes a SELECT read the tables that its columns are in, joined along their keys."""
+"""Gives each column that its SELECT cannot find a table, joining one along the keys if need be."""
 
 from itertools import chain
 
@@ -14,7 +14,7 @@ from zasql.tools.mend.keys import Link, key_graph
 from zasql.tools.mend.names import is_stray
 
 
-def rejoin(query: Query, scope: Scope, question: str) -> list[Edit]:
+def rejoin(query: Query, scope: Scope) -> list[Edit]:
     """No edits where the SELECT is sound, or too unusual to be sure of."""
     select = scope.expression
     if not isinstance(select, exp.Select):
@@ -25,63 +25,48 @@ def rejoin(query: Query, scope: Scope, question: str) -> list[Edit]:
         if isinstance(source, exp.Table) and (table := query.table_of(source))
     }
     joins: list[exp.Join] = select.args.get("joins") or []
-    if len(sources) != len(joins) + 1 or not all(map(_equates_columns, joins)):
+    columns = [it for it in select.find_all(exp.Column) if query.scope_of(it) is scope]
+    if len(sources) != len(joins) + 1 or not any(is_stray(query, it) for it in columns):
         return []
-    homes = _homes(query, scope, sources)
+    in_joins = {id(it): it for join in joins for it in join.find_all(exp.Column)}
+    homes = _homes(query, [it for it in columns if id(it) not in in_joins], sources)
     if homes is None:
         return []
-    used = [table.id for _, table in homes]
-    # A table that is only joined can still filter rows, if the question speaks of it.
-    asked = set(words(question))
-    kept = [it for it in sources if it in used or select.is_star or asked & set(words(it))]
-    wanted = list(dict.fromkeys([*kept, *used])) or list(sources)
-    written = _written_links(query, joins)
-    links = _connect(query, wanted, written)
-    if links is None:
-        return []
 
-    dialect = query.catalog.dialect
-    tables = [_table(query, it) for it in (wanted[0], *(link.end for link in links))]
-    aliases = {
-        table.id: quote(
-            sources[table.id].alias_or_name if table.id in sources else table.name, dialect
-        )
-        for table in tables
-    }
-    edits = [
-        Edit(*span(column), f"{aliases[table.id]}.{query.text[slice(*span(column.this))]}")
-        for column, table in homes
-        if (is_stray(query, column) if column.table else _is_ambiguous(column, tables))
-    ]
-    conditions = sum(len(conjuncts(join.args["on"])) for join in joins)
-    is_sound = conditions == len({pair for link in written for pair in link.pairs})
-    if not (is_sound and set(aliases) == set(sources) and set(links) <= set(written)):
-        clause = _from_clause(query, tables, links, aliases)
+    tables, edits = list(dict.fromkeys([*sources, *(table.id for _, table in homes)])), []
+    if len(tables) > len(sources) or any(is_stray(query, it) for it in in_joins.values()):
+        links = _connect(query, tables, joins) if all(map(_is_plain, joins)) else None
+        if links is None:
+            return []
+        tables = [tables[0], *(link.end for link in links)]
+        clause = _from_clause(query, tables[0], links, sources)
         edits.append(Edit(*_extent([select.args["from_"], *joins]), clause))
+    for column, table in homes:
+        is_shared = sum(_table(query, it).column(column.name) is not None for it in tables) > 1
+        if is_stray(query, column) if column.table else is_shared:
+            name = query.text[slice(*span(column.this))]
+            edits.append(Edit(*span(column), f"{_alias(query, table.id, sources)}.{name}"))
     return edits
 
 
-def _equates_columns(join: exp.Join) -> bool:
+def _is_plain(join: exp.Join) -> bool:
+    """An inner join that only equates columns, and so can be written anew."""
     condition = join.args.get("on")
-    if condition is None or condition.find(exp.Paren):
+    if join.side or condition is None or condition.find(exp.Paren):
         return False
     return all(
-        isinstance(part, exp.EQ)
-        and all(isinstance(it, exp.Column) for it in part.iter_expressions())
+        isinstance(part, exp.EQ) and all(isinstance(it, exp.Column) for it in part.args.values())
         for part in conjuncts(condition)
     )
 
 
 def _homes(
-    query: Query, scope: Scope, sources: dict[str, exp.Table]
+    query: Query, columns: list[exp.Column], sources: dict[str, exp.Table]
 ) -> list[tuple[exp.Column, Table]] | None:
-    """The table of each column outside the joins; None if one is nowhere within reach."""
+    """The table of each column; None if one is nowhere within reach."""
     homes = []
-    for column in scope.expression.find_all(exp.Column):
-        join = column.find_ancestor(exp.Join)
-        if join is not None and join.parent is scope.expression:
-            continue
-        if query.scope_of(column) is scope and is_stray(query, column):
+    for column in columns:
+        if is_stray(query, column):
             nearby = [*sources, *(path[-1].end for path in key_graph(query.catalog).paths(sources))]
             having = [table for it in nearby if (table := _table(query, it)).column(column.name)]
             if not having:
@@ -94,27 +79,13 @@ def _homes(
     return homes
 
 
-def _written_links(query: Query, joins: list[exp.Join]) -> list[Link]:
-    """The query's own conditions that follow a key, or join tables that no keys connect."""
-    graph = key_graph(query.catalog)
-    pairs: dict[tuple[str, str], set[frozenset[ColumnRef]]] = {}
-    for condition in (part for join in joins for part in conjuncts(join.args["on"])):
-        left, right = query.origin(condition.this), query.origin(condition.expression)
-        if left and right and left.table != right.table:
-            pair = frozenset({left, right})
-            connected = any(path[-1].end == right.table for path in graph.paths([left.table]))
-            if graph.is_key(pair) or not connected:
-                for ends in ((left.table, right.table), (right.table, left.table)):
-                    pairs.setdefault(ends, set()).add(pair)
-    return [Link(*ends, frozenset(equal)) for ends, equal in pairs.items()]
-
-
-def _connect(query: Query, wanted: list[str], written: list[Link]) -> list[Link] | None:
-    """Joins that reach every wanted table from the first, taking the query's own where it can."""
-    reached, links = [wanted[0]], []
-    while missing := set(wanted) - set(reached):
+def _connect(query: Query, tables: list[str], joins: list[exp.Join]) -> list[Link] | None:
+    """Joins that reach every table from the first, taking the query's own where they can run."""
+    written = _written_links(query, joins)
+    reached, links = [tables[0]], []
+    while missing := set(tables) - set(reached):
         own = ([it] for it in written if it.start in reached)
-        paths = chain(own, key_graph(query.catalog).paths(reached, written))
+        paths = chain(own, key_graph(query.catalog).paths(reached))
         path = next((path for path in paths if path[-1].end in missing), None)
         if path is None:
             return None
@@ -123,31 +94,44 @@ def _connect(query: Query, wanted: list[str], written: list[Link]) -> list[Link]
     return links
 
 
-def _from_clause(
-    query: Query, tables: list[Table], links: list[Link], aliases: dict[str, str]
-) -> str:
+def _written_links(query: Query, joins: list[exp.Join]) -> list[Link]:
+    pairs: dict[tuple[str, str], set[frozenset[ColumnRef]]] = {}
+    for condition in (part for join in joins for part in conjuncts(join.args["on"])):
+        left, right = query.origin(condition.this), query.origin(condition.expression)
+        if left and right and left.table != right.table:
+            for ends in ((left.table, right.table), (right.table, left.table)):
+                pairs.setdefault(ends, set()).add(frozenset({left, right}))
+    return [Link(*ends, frozenset(equal)) for ends, equal in pairs.items()]
+
+
+def _from_clause(query: Query, first: str, links: list[Link], sources: dict[str, exp.Table]) -> str:
     dialect = query.catalog.dialect
 
-    def source(table: Table) -> str:
-        name, alias = table_sql(table, dialect), aliases[table.id]
-        return name if alias.lower() == quote(table.name, dialect).lower() else f"{name} AS {alias}"
+    def source(table_id: str) -> str:
+        name = table_sql(_table(query, table_id), dialect)
+        is_aliased = table_id in sources and sources[table_id].alias
+        return f"{name} AS {_alias(query, table_id, sources)}" if is_aliased else name
 
     def equality(pair: frozenset[ColumnRef]) -> str:
-        return " = ".join(f"{aliases[it.table]}.{quote(it.column, dialect)}" for it in sorted(pair))
+        sides = (f"{_alias(query, it.table, sources)}.{quote(it.column, dialect)}" for it in pair)
+        return " = ".join(sorted(sides))
 
-    clause = source(tables[0])
-    for table, link in zip(tables[1:], links, strict=True):
-        clause += f" JOIN {source(table)} ON {' AND '.join(sorted(map(equality, link.pairs)))}"
+    clause = source(first)
+    for link in links:
+        clause += f" JOIN {source(link.end)} ON {' AND '.join(sorted(map(equality, link.pairs)))}"
     return clause
+
+
+def _alias(query: Query, table_id: str, sources: dict[str, exp.Table]) -> str:
+    source = sources.get(table_id)
+    if source is not None and source.alias:
+        return query.text[slice(*span(source.args["alias"].this))]
+    return quote(_table(query, table_id).name, query.catalog.dialect)
 
 
 def _extent(nodes: list[exp.Expr]) -> tuple[int, int]:
     spans = [span(name) for node in nodes for name in node.find_all(exp.Identifier)]
     return min(start for start, _ in spans), max(end for _, end in spans)
-
-
-def _is_ambiguous(column: exp.Column, tables: list[Table]) -> bool:
-    return sum(table.column(column.name) is not None for table in tables) > 1
 
 
 def _table(query: Query, table_id: str) -> Table:

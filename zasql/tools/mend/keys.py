@@ -1,7 +1,7 @@
 """The graph of joins between a catalog's tables."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,31 +33,14 @@ class KeyGraph:
                 self._links[table.id].append(Link(table.id, key.target, pairs))
                 self._links[key.target].append(Link(key.target, table.id, pairs))
 
-    def is_key(self, pair: frozenset[ColumnRef]) -> bool:
-        """Whether one column refers to the other, or both to a third."""
-        partners = [
-            {
-                other
-                for link in self._links[ref.table]
-                for it in link.pairs
-                if ref in it
-                for other in it
-            }
-            for ref in pair
-        ]
-        return bool(set.intersection(*partners))
-
-    def paths(
-        self, starts: Collection[str], preferred: Iterable[Link] = ()
-    ) -> Iterator[list[Link]]:
+    def paths(self, starts: Collection[str]) -> Iterator[list[Link]]:
         """A shortest path to each other table within reach, nearest first."""
-        preferred = list(preferred)
         seen = set(starts)
         queue: deque[tuple[str, list[Link]]] = deque((start, []) for start in starts)
         while queue:
             table, path = queue.popleft()
-            for link in (*preferred, *self._links[table]):
-                if link.start == table and link.end not in seen and len(path) < _LONGEST_PATH:
+            for link in self._links[table]:
+                if link.end not in seen and len(path) < _LONGEST_PATH:
                     seen.add(link.end)
                     queue.append((link.end, [*path, link]))
                     yield [*path, link]

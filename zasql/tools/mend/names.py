@@ -45,6 +45,8 @@ def is_stray(query: Query, column: exp.Column) -> bool:
     """Whether the engine will fail to find this column."""
     if column.is_star or (column.this.args.get("quoted") and not column.table):
         return False  # SQLite reads "Bob" as text
+    if column.name.lower() in ("rowid", "oid", "_rowid_"):
+        return False
     if owner := query.owner(column):
         table = query.table_of(owner)
         return table is not None and table.column(column.name) is None

@@ -33,7 +33,7 @@ class Index:
         return reading.size if reading else 0
 
     def is_current(self, column: ColumnRef) -> bool:
-        return is_current(self.store.readings(column).get(column), self.indexer.version())
+        return is_current(self.store.readings(column).get(column), self.database.version())
 
     def labels(self, ref: ColumnRef) -> tuple[str, ...]:
         column = self.database.catalog().column(ref)
@@ -57,7 +57,7 @@ class Index:
 
     def unindexed(self, text: str, columns: Iterable[ColumnRef]) -> list[Entry]:
         """Values with `text` in them, from the first columns that may have outrun the index."""
-        version, readings = self.indexer.version(), self.store.readings()
+        version, readings = self.database.version(), self.store.readings()
         known = text_columns(self.database.catalog())
         behind = [
             ref

@@ -6,7 +6,8 @@ import numpy as np
 
 from zasql.core.catalog import ColumnRef
 from zasql.core.progress import Progress
-from zasql.memory.value_index.indexer import listed, text_columns
+from zasql.core.wording import listed
+from zasql.memory.value_index.indexer import text_columns
 from zasql.memory.value_index.meanings import Meanings
 from zasql.memory.value_index.spelling import spelling_key
 from zasql.memory.value_index.store import Entry
