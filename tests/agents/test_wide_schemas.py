@@ -6,6 +6,7 @@ import zasql
 from tests.mock_openai import MockOpenAI, completion, error
 from tests.pets import fenced, writer
 from zasql.core.usage import estimate_tokens
+from zasql.models.scripted import ScriptedModel
 
 QUESTION = "What do the invoices add up to?"
 ANSWER = "SELECT sum(zq_amt) FROM zq_ledger"
@@ -110,3 +111,14 @@ def test_one_very_wide_table_sheds_its_values_to_fit(make_sqlite):
         prompt = db.ask("One?").prompt
     assert "c399" in prompt
     assert estimate_tokens(prompt) < 16_000
+
+
+def test_a_table_that_the_generator_asks_for_is_shown(make_sqlite):
+    path = make_sqlite("".join(f"CREATE TABLE x{n}q (a{n}, b, c, d);" for n in range(60)))
+    model = ScriptedModel(
+        lambda sent: "SELECT 1" if "a57" in sent[-1].text else "UNANSWERABLE: I need x57q."
+    )
+    with zasql.connect(
+        path, model, schema_tokens=300, descriptions=False, schema_tools=False
+    ) as db:
+        assert db.ask("How many?").rows == [[1]]

@@ -94,6 +94,7 @@ class Generator:
         request = render(
             f"question{style}",
             view=view,
+            may_decline=settings.may_decline,
             mentions=[value_text(it.column, it.value, self._dialect) for it in view.mentions],
             today=today(settings),
             calendar=describe_calendar(settings),

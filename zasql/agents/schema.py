@@ -65,10 +65,13 @@ class SchemaAgent:
         if await self._fits_whole(catalog):
             return SchemaView("\n".join(await self._described(catalog.tables)), "", mentions)
 
-        search = " ".join([text, *(problem for it in setbacks for problem in it.problems)])
+        problems = " ".join(problem for it in setbacks for problem in it.problems)
         seeds = [mention.column.table for mention in mentions]
-        likely = await asyncio.to_thread(self._schema.rank, search, _LIKELY_TABLES, seeds)
-        reached = [table for name in sorted(tried) if (table := catalog.table(name))]
+        likely = await asyncio.to_thread(
+            self._schema.rank, f"{text} {problems}", _LIKELY_TABLES, seeds
+        )
+        named = [*sorted(tried), *(word.strip(".,:;()`'\"") for word in problems.split())]
+        reached = [table for name in named if (table := catalog.table(name))]
         chosen = await self._fitting([*reached, *likely] or catalog.tables[:_LIKELY_TABLES])
         if found := await self._explore(question, chosen, setbacks, budget):
             chosen = await self._fitting([*found, *chosen])
