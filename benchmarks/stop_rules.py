@@ -16,9 +16,7 @@ from pathlib import Path
 from statistics import mean
 
 import zasql
-from zasql.agents.replies import tidy
 from zasql.agents.verifier import SampleSource, Verifier
-from zasql.core.candidate import Draft
 from zasql.core.progress import Silence
 from zasql.evaluation.scoring import Scorer
 from zasql.tools.examine import Examiner
@@ -49,11 +47,8 @@ async def replay(connection, rows, shuffles):
             order = list(row["candidates"])
             random.Random(f"{seed} {row['question']}").shuffle(order)
 
-            async def draw(number, order=order):
-                return Draft(tidy(order[number]))
-
             verifier = Verifier(examiner, connection.settings)
-            answer = (await verifier.vote(SampleSource(draw, len(order)))).answer()
+            answer = (await verifier.vote(SampleSource.of(order))).answer()
             sql = answer.sql if answer.status == "answered" else None
             correct = scorer.judge(sql, [row["query"]]).correct
             if correct is not None:

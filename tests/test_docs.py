@@ -35,8 +35,9 @@ def reference():
     for name, field in Settings.model_fields.items():
         lines.append(f"| `{name}` | {default_of(field)} | {' '.join(field.description.split())} |")
     lines.append("\n## Commands\n\nDATABASE is a file path, a SQLAlchemy URL, or `demo`.")
+    layout = {"terminal_width": 100, **main.context_settings}
     for name, command in main.commands.items():
-        context = click.Context(command, info_name=f"zasql {name}", terminal_width=100)
+        context = click.Context(command, info_name=f"zasql {name}", **layout)
         lines.append(f"\n### zasql {name}\n\n```text\n{command.get_help(context)}\n```")
     return "\n".join(lines) + "\n"
 
@@ -55,7 +56,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/asking.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/asking.md", "docs/learning.md"])
 def test_python_examples_run(name, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
     assert examples

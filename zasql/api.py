@@ -8,22 +8,22 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from zasql.agents.replies import tidy
 from zasql.agents.team import Team
 from zasql.agents.verifier import SampleSource, Verifier
 from zasql.core.answer import Answer
-from zasql.core.candidate import Draft
 from zasql.core.loop import on_shared_loop, wait_for
 from zasql.core.progress import Progress
 from zasql.core.question import Question
+from zasql.core.rule import Rule
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget, Usage
 from zasql.database.database import Database
 from zasql.database.demo import DEMO_TODAY, demo_database
 from zasql.memory.workspace import open_workspace
 from zasql.models.model import ChatModel
-from zasql.models.panel import ModelChoice, open_panel
+from zasql.models.panel import ModelChoice, as_choices, open_panel
 from zasql.tools.examine import Examiner
+from zasql.tools.knowledge import Knowledge
 from zasql.tools.values import ValueMatcher
 
 if TYPE_CHECKING:
@@ -46,9 +46,7 @@ def connect(
     if database == "demo":
         database = demo_database(chosen.home)
         chosen = chosen.with_defaults({"today": DEMO_TODAY})
-    if model is None:
-        model = chosen.model
-    models = list(model) if isinstance(model, list | tuple) else [model]
+    models = as_choices(model, chosen)
     return Connection(Database(database, chosen), models, chosen, progress or Progress())
 
 
@@ -63,13 +61,18 @@ class Connection:
     """Safe to share between threads and event loops."""
 
     def __init__(
-        self, database: Database, models: Sequence[Any], settings: Settings, progress: Progress
+        self,
+        database: Database,
+        models: Sequence[ModelChoice],
+        settings: Settings,
+        progress: Progress,
     ):
         self.database = database
         self.settings = settings
         self._progress = progress
-        self._workspace = open_workspace(database, settings)
-        self.values = ValueMatcher(database, self._workspace, settings, progress)
+        self.workspace = open_workspace(database, settings)
+        self.values = ValueMatcher(database, self.workspace.derived, settings, progress)
+        self.knowledge = Knowledge(self.workspace.rulebook, database, settings)
         self._models = models
         self._panel: tuple[ChatModel, ...] = ()
         self._team: Team | None = None
@@ -83,27 +86,20 @@ class Connection:
         self, question: str, evidence: str = "", *, budget: Budget | None = None
     ) -> Answer:
         """`budget` is that of a bulk job, charged as well as the question's own."""
-        Question(question, evidence)  # refused before any model is downloaded
-        graph, team = await asyncio.gather(asyncio.to_thread(_ask_graph), self.team())
+        return await self._answer(Question(question, evidence), budget, None)
 
-        from zasql.graph.state import Run
-
-        run = Run(team, budget)
-        await graph.ainvoke({"messages": [("user", question)], "evidence": evidence}, context=run)
-        assert run.answer is not None
-        return run.answer
+    async def atry(self, question: Question, rules: Sequence[Rule], budget: Budget) -> Answer:
+        """Answers with further rules that are on trial, and never from an approved query."""
+        return await self._answer(question, budget, rules)
 
     def vote(self, candidates: Sequence[str], question: str = "") -> Answer:
         """Votes among given queries, taken in order as if they were samples. No chat model runs."""
         return wait_for(self.avote(candidates, question))
 
     async def avote(self, candidates: Sequence[str], question: str = "") -> Answer:
-        async def draw(number: int) -> Draft:
-            return Draft(tidy(candidates[number]))
-
         started = time.monotonic()
         verifier = Verifier(self._examiner, self.settings)
-        verdict = await verifier.vote(SampleSource(draw, len(candidates)))
+        verdict = await verifier.vote(SampleSource.of(candidates))
         return replace(verdict.answer(), question=question, seconds=time.monotonic() - started)
 
     def check(self, sql: str) -> Answer:
@@ -150,13 +146,26 @@ class Connection:
         else:
             self._release()
 
+    async def _answer(
+        self, question: Question, budget: Budget | None, on_trial: Sequence[Rule] | None
+    ) -> Answer:
+        graph, team = await asyncio.gather(asyncio.to_thread(_ask_graph), self.team())
+
+        from zasql.graph.state import Run
+
+        run = Run(team, budget, on_trial)
+        asked = {"messages": [("user", question.text)], "evidence": question.evidence}
+        await graph.ainvoke(asked, context=run)
+        assert run.answer is not None
+        return run.answer
+
     def _release(self) -> None:
         if self._team:
             self._team.catch_up.cancel()
         self.values.close()
         self.database.close()
-        for given, model in zip(self._models or [None], self._panel, strict=False):
-            if model is not given:  # one that was passed in open is its owner's to close
+        for model in self._panel:
+            if all(model is not given for given in self._models):  # else it is its owner's to close
                 wait_for(model.close())
 
     @cached_property
@@ -171,7 +180,7 @@ class Connection:
                 await asyncio.gather(*(model.start() for model in self._panel))
                 self._team = Team(
                     self.database,
-                    self._workspace,
+                    self.workspace,
                     self.values,
                     self._panel,
                     self.settings,

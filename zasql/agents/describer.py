@@ -3,20 +3,20 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
-from zasql.agents.replies import without_thinking
+from zasql.agents.replies import read_fields, without_thinking
 from zasql.core.catalog import Table
 from zasql.core.notes import Description
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget, estimate_tokens
 from zasql.core.wording import several
+from zasql.core.workers import for_each
 from zasql.models.chat import Message, Request
 from zasql.models.model import ChatModel
 from zasql.prompts.library import render
 from zasql.tools.schema import AugmentedSchema
 
 _COLUMNS_A_REQUEST = 40
-_LINE_CHARACTERS = 200
 _TOKENS_A_LINE = 40
 # For the estimate: a column's line of S+ and of the reply, and the instructions.
 _TOKENS_A_COLUMN = 70
@@ -57,18 +57,13 @@ class Describer:
         advance: Callable[[int], object],
     ) -> None:
         """Saves each table's description as it is done."""
-        queue = iter(tables)
 
-        async def work() -> None:
-            for table in queue:
-                if description := await self._describe_table(table, budget):
-                    await asyncio.to_thread(self._schema.descriptions.save, {table: description})
-                advance(1)
+        async def work(table: Table) -> None:
+            if description := await self._describe_table(table, budget):
+                await asyncio.to_thread(self._schema.descriptions.save, {table: description})
+            advance(1)
 
-        # A worker that fails takes no further table; the others keep what they have paid for.
-        outcomes = await asyncio.gather(*(work() for _ in range(workers)), return_exceptions=True)
-        if failure := next(filter(None, outcomes), None):
-            raise failure
+        await for_each(tables, work, workers)
 
     async def _describe_table(self, table: Table, budget: Budget) -> Description | None:
         """None if the model said nothing, so that the table is tried again."""
@@ -87,16 +82,6 @@ class Describer:
             reply = without_thinking((await self._model.reply(request, budget)).text)
             if not reply.strip():
                 return None
-            lines = _read_lines(reply) | lines
+            lines = read_fields(reply) | lines
         columns = {name: lines[name.casefold()] for name in names if name.casefold() in lines}
         return Description(lines.get("table") or lines.get(table.name.casefold(), ""), columns)
-
-
-def _read_lines(reply: str) -> dict[str, str]:
-    """`name: text` lines by folded name, with or without bullets, quotes and emphasis."""
-    lines: dict[str, str] = {}
-    for line in reply.replace("**", "").splitlines():
-        name, _, text = line.partition(": ")
-        if text := text.strip(' *`",.'):
-            lines.setdefault(name.strip(' -*`"').casefold(), text[:_LINE_CHARACTERS])
-    return lines

@@ -9,6 +9,7 @@ from zasql.core.candidate import Draft, Setback
 from zasql.core.catalog import Dialect
 from zasql.core.notes import SchemaView
 from zasql.core.question import Question
+from zasql.core.rule import Guidance
 from zasql.core.settings import Settings, Strategy
 from zasql.core.usage import Budget
 from zasql.models.chat import Message, Request
@@ -43,13 +44,18 @@ class Generator:
         self._query_ends = (";`", ";\n", "`\n" if dialect == "mysql" else "`")
 
     def write_prompts(
-        self, question: Question, view: SchemaView, setbacks: Sequence[Setback]
+        self, question: Question, view: SchemaView, guidance: Guidance, setbacks: Sequence[Setback]
     ) -> list[Prompt]:
         """Every strategy for every model, ordered so that neighbours differ in both."""
         strategies, seats = self._settings.strategies, range(len(self._panel))
         return [
             self._prompt(
-                strategies[(turn + seat) % len(strategies)], seat, question, view, setbacks
+                strategies[(turn + seat) % len(strategies)],
+                seat,
+                question,
+                view,
+                guidance,
+                setbacks,
             )
             for turn in range(len(strategies))
             for seat in seats
@@ -79,6 +85,7 @@ class Generator:
         seat: int,
         question: Question,
         view: SchemaView,
+        guidance: Guidance,
         setbacks: Sequence[Setback],
     ) -> Prompt:
         model, settings = self._panel[seat], self._settings
@@ -88,12 +95,14 @@ class Generator:
             f"prefix{style}",
             engine=_ENGINES[self._dialect],
             rules=core_rules(self._dialect, brief=brief) if settings.rules else (),
+            guidance=guidance,
             may_decline=settings.may_decline,
             schema=view.shared,
         )
         request = render(
             f"question{style}",
             view=view,
+            guidance=guidance,
             may_decline=settings.may_decline,
             mentions=[value_text(it.column, it.value, self._dialect) for it in view.mentions],
             today=today(settings),

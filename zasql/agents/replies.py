@@ -72,6 +72,21 @@ def without_thinking(text: str) -> str:
     return _THINK_OPEN.split(_THINK_CLOSE.split(text)[-1])[0]
 
 
+def read_fields(reply: str, characters: int = 200) -> dict[str, str]:
+    """`name: text` lines by folded name, with or without bullets, quotes and emphasis."""
+    lines: dict[str, str] = {}
+    for line in reply.replace("**", "").splitlines():
+        name, _, text = line.partition(": ")
+        if text := _unquoted(text.strip(" *,")):
+            lines.setdefault(name.strip(' -*`"').casefold(), text[:characters])
+    return lines
+
+
+def _unquoted(text: str) -> str:
+    is_quoted = text[:1] in '"`' and text.count(text[:1]) == 2 and text.endswith(text[:1])
+    return text[1:-1] if is_quoted else text
+
+
 def tidy(sql: str) -> str:
     return sql.strip().rstrip("; \t\r\n")
 

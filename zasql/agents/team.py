@@ -1,7 +1,6 @@
 """The agents that answer questions about one database."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from zasql.agents.catch_up import CatchUp
 from zasql.agents.describer import Describer
@@ -11,8 +10,10 @@ from zasql.core.progress import Progress
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget
 from zasql.database.database import Database
+from zasql.memory.workspace import Workspace
 from zasql.models.model import ChatModel
 from zasql.tools.examine import Examiner
+from zasql.tools.knowledge import Knowledge
 from zasql.tools.schema import AugmentedSchema
 from zasql.tools.values import ValueMatcher
 
@@ -23,7 +24,7 @@ class Team:
     def __init__(
         self,
         database: Database,
-        workspace: Path,
+        workspace: Workspace,
         values: ValueMatcher,
         panel: Sequence[ChatModel],
         settings: Settings,
@@ -33,7 +34,12 @@ class Team:
         self.settings = settings = settings.with_defaults(leader.profile.defaults)
         self.model_names = ", ".join(model.name for model in panel)
         self.runs_locally = any(model.profile.local for model in panel)
-        self.schema = AugmentedSchema(database, workspace, settings, brief=leader.profile.brief)
+        self.is_brief = leader.profile.brief
+        self.log = workspace.log
+        self.knowledge = Knowledge(workspace.rulebook, database, settings)
+        self.schema = AugmentedSchema(
+            database, workspace.derived, self.knowledge, settings, brief=self.is_brief
+        )
         self.describer = Describer(self.schema, leader, settings)
         budget = Budget(settings.job_tokens, "job_tokens")
         self.catch_up = CatchUp(self.describer, budget, progress, local=leader.profile.local)

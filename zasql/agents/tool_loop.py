@@ -21,7 +21,7 @@ _RESULT_CHARACTERS = 6000
 
 async def use_tools(model: ChatModel, prompt: str, tools: Sequence[Tool], budget: Budget) -> None:
     """Ends when the model stops calling tools, only repeats itself, or runs out of turns."""
-    adapters = {tool.__name__: TypeAdapter[str](tool) for tool in tools}
+    adapters = {tool.__name__: _adapter(tool) for tool in tools}
     specifications = tuple(_specification(tool, adapters[tool.__name__]) for tool in tools)
     messages = [Message("user", prompt)]
     made: set[tuple[str, str]] = set()
@@ -36,6 +36,11 @@ async def use_tools(model: ChatModel, prompt: str, tools: Sequence[Tool], budget
         for call in calls:
             result = await asyncio.to_thread(_call, call, adapters)
             messages.append(Message("tool", result[:_RESULT_CHARACTERS], tool_call_id=call.id))
+
+
+def _adapter(tool: Any) -> TypeAdapter[str]:
+    """Validating arguments with it calls the tool."""
+    return TypeAdapter(tool)
 
 
 def _specification(tool: Tool, adapter: TypeAdapter[str]) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from zasql.agents.poll import Poll
+from zasql.agents.replies import tidy
 from zasql.agents.verdict import Verdict
 from zasql.core.candidate import Candidate, Draft
 from zasql.core.errors import ModelError, QueryError
@@ -25,6 +26,15 @@ class SampleSource:
     size: int | None = None  # how many there are, unless they are endless
     # Whether to wait for a slow sample. On our own processor, another would be no quicker.
     patient: bool = True
+
+    @classmethod
+    def of(cls, queries: Sequence[str], source: str = "") -> "SampleSource":
+        """Queries that are given, in their order."""
+
+        async def draw(number: int) -> Draft:
+            return Draft(tidy(queries[number]), source=source)
+
+        return cls(draw, len(queries))
 
 
 class Verifier:

@@ -1,12 +1,13 @@
 """What a user gets back."""
 
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 from uuid import uuid4
 
 from zasql.core.catalog import ColumnRef
 from zasql.core.cells import to_json
 from zasql.core.dataframe import to_dataframe
+from zasql.core.errors import InputError
 from zasql.core.evidence import Finding, Substitution
 from zasql.core.usage import Usage
 
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
 Status = Literal["answered", "needs_clarification", "unanswerable", "failed"]
 # single: one query ran, so nothing confirmed it. split: no result had a clear lead.
 Agreement = Literal["unanimous", "majority", "split", "single", "none"]
+# In `agreed_by`, for a query that came from the rulebook.
+APPROVED = "approved"
+
+
+class FeedbackLog(Protocol):
+    def judge(
+        self, answer_id: str, comment: str, *, sql: str, right: bool, trusted: bool
+    ) -> object: ...
 
 
 @dataclass(frozen=True)
@@ -51,9 +60,21 @@ class Answer:
     seconds: float = 0.0
     id: str = field(default_factory=lambda: uuid4().hex)
     prompt: str = field(default="", repr=False)  # of the first sample, in the last vote
+    log: FeedbackLog | None = field(default=None, repr=False, compare=False)
+
+    def feedback(
+        self, comment: str = "", *, sql: str = "", right: bool = False, trusted: bool = True
+    ) -> None:
+        """Logs that this answer was wrong, with a comment or the right SQL; or that it was right.
+
+        Pass `trusted=False` for the word of someone other than the database's owner.
+        """
+        if self.log is None:
+            raise InputError("Only an answer from `ask` with `log_answers` on takes feedback.")
+        self.log.judge(self.id, comment, sql=sql, right=right, trusted=trusted)
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the prompt, ready for `json.dumps`. Cells with no JSON type become text."""
+        """The fields, ready for `json.dumps`. Cells with no JSON type become text."""
         return _fields(self)
 
     def to_dataframe(self) -> "pandas.DataFrame":

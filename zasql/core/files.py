@@ -1,9 +1,20 @@
-"""Writing a file so that readers, and a crash, see all of it or none."""
+"""Reading a file that a user wrote, and writing one so that a crash leaves all or none."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+
+from zasql.core.errors import InputError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 @contextmanager

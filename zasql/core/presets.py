@@ -4,6 +4,7 @@ from typing import Any
 
 _NOTHING_BEYOND_THE_PAPER: dict[str, Any] = {
     "match_values": False,
+    "knowledge": False,
     "checks": False,
     "mend": False,
     "may_decline": False,

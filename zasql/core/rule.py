@@ -1,4 +1,4 @@
-"""An instruction that the Generator follows."""
+"""Instructions that the Generator follows."""
 
 from dataclasses import dataclass
 
@@ -6,5 +6,14 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Rule:
     id: str
-    title: str
     text: str
+    title: str = ""
+    scope: tuple[str, ...] = ()  # the tables and columns that it is about; none for a general rule
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """A team's own rules and definitions, as far as they go into one prompt."""
+
+    shared: tuple[Rule, ...] = ()  # all of them, while they fit
+    selected: tuple[Rule, ...] = ()  # otherwise those that bear on the question

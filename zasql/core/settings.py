@@ -69,6 +69,14 @@ class Settings(BaseSettings):
     schema_tools: bool = True
     """Let the Schema agent call tools to explore a schema that does not fit."""
 
+    # Learning
+    knowledge: bool = True
+    """Use the rulebook: its rules, definitions, descriptions and approved queries."""
+    rulebook: Path | None = None
+    """The rulebook's YAML file, to keep it in git. Unset: one in the database's workspace."""
+    log_answers: bool = True
+    """Log each question and its SQL, so that feedback can refer to it."""
+
     # Looking at the data
     match_values: bool = True
     """Look up the stored values behind the question's words and the query's literals."""

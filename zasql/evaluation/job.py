@@ -50,7 +50,7 @@ class Job:
         self._keep_distinct = keep_distinct
         self._workers = workers
         self._progress = progress or Progress()
-        self._arguments = dict(settings or {})
+        self._arguments = {**(settings or {}), "log_answers": False}
         loaded = Settings.load(**self._arguments).with_defaults({"cache_replies": True})
         self._arguments["cache_replies"] = loaded.cache_replies
         self._arguments.pop("model", None)  # connections get the open panel instead
@@ -103,7 +103,9 @@ class Job:
             ordered,
             models=[model.name for model in self._panel],
             keep_distinct=self._keep_distinct,
-            settings=self._settings(changes).model_dump(mode="json", exclude={"home", "model"}),
+            settings=self._settings(changes).model_dump(
+                mode="json", exclude={"home", "model", "rulebook"}
+            ),
             usage=usage,
             reused_tokens=usage.total_tokens - (self._budget.paid - paid),
         )

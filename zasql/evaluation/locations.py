@@ -18,7 +18,7 @@ def group_by_database(cases: Sequence[Case], databases: str) -> dict[str, list[i
 
     `databases` is a folder, a location that contains `{db_id}`, or the one database of all cases.
     """
-    if _PLACEHOLDER not in databases and (databases == "demo" or not Path(databases).is_dir()):
+    if not holds_several(databases):
         return {databases: list(range(len(cases)))}
     positions: dict[str, list[int]] = {}
     for position, case in enumerate(cases):
@@ -26,18 +26,26 @@ def group_by_database(cases: Sequence[Case], databases: str) -> dict[str, list[i
     return {_locate(cases[group[0]], databases): group for group in positions.values()}
 
 
-def _locate(case: Case, databases: str) -> str:
-    name = case.db_id
-    if not name:
-        raise InputError(f"{case.place}: there is no db_id; add one, or name a single database.")
-    if not _PLAIN_NAME.fullmatch(name):
-        raise InputError(f"{case.place}: db_id {name!r} is not the name of a database.")
+def holds_several(databases: str) -> bool:
+    return _PLACEHOLDER in databases or (databases != "demo" and Path(databases).is_dir())
+
+
+def locate(db_id: str, databases: str) -> str:
+    if not db_id:
+        raise InputError("there is no db_id; add one, or name a single database.")
+    if not _PLAIN_NAME.fullmatch(db_id):
+        raise InputError(f"db_id {db_id!r} is not the name of a database.")
     if _PLACEHOLDER in databases:
-        return databases.replace(_PLACEHOLDER, name)
-    for folder in (Path(databases, name), Path(databases)):
+        return databases.replace(_PLACEHOLDER, db_id)
+    for folder in (Path(databases, db_id), Path(databases)):
         for suffix in _SUFFIXES:
-            if (path := folder / f"{name}{suffix}").is_file():
+            if (path := folder / f"{db_id}{suffix}").is_file():
                 return str(path)
-    raise InputError(
-        f"{case.place}: {databases} holds neither {name}/{name}.sqlite nor {name}.sqlite."
-    )
+    raise InputError(f"{databases} holds neither {db_id}/{db_id}.sqlite nor {db_id}.sqlite.")
+
+
+def _locate(case: Case, databases: str) -> str:
+    try:
+        return locate(case.db_id, databases)
+    except InputError as error:
+        raise InputError(f"{case.place}: {error}") from None

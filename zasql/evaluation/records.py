@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from zasql.core.errors import InputError
+from zasql.core.files import read_text
 
 # Each field that the caller wants, with the names that a file may give it, best first.
 Names = Mapping[str, Sequence[str]]
@@ -64,15 +65,6 @@ def read_records(path: Path, names: Names, required: Collection[str]) -> list[Re
         if missing := [name for name in required if name not in record.fields]:
             raise record.fault(f"there is no field {_listed(names[missing[0]])}.")
     return records
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _json_objects(file: str, text: str) -> Iterator[tuple[str, dict[str, Any]]]:

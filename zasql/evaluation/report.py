@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from zasql.evaluation.run import Run
 from zasql.evaluation.statistics import Score
@@ -11,15 +11,21 @@ _MOST_BARS = 25
 _DATABASES_SHOWN = 5
 
 
-def html_report(run: Run, title: str) -> str:
+def html_templates(package: str) -> Environment:
+    """A package's templates, and this one's style for them to include."""
     templates = Environment(
-        loader=PackageLoader(__package__),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters["grouped"] = "{:,.0f}".format
+    return templates
+
+
+def html_report(run: Run, title: str) -> str:
+    templates = html_templates(__package__)
     databases = sorted(run.by_database.items(), key=lambda named: named[1].accuracy or 0)
     return templates.get_template("report.html.jinja").render(
         run=run,

@@ -12,9 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from zasql.core.answer import Agreement
 from zasql.core.catalog import Dialect
 from zasql.core.errors import InputError
+from zasql.core.files import read_text
 from zasql.core.usage import Usage
 from zasql.evaluation.hardness import LEVELS
-from zasql.evaluation.records import read_text
 from zasql.evaluation.statistics import Score
 
 _BIRD_LEVELS = ("simple", "moderate", "challenging")

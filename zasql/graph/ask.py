@@ -1,5 +1,6 @@
 """The `ask` graph: Schema, Generator and Verifier, with the Verifier's two ways back."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -13,7 +14,8 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from zasql.agents.verifier import SampleSource, Verifier
-from zasql.core.answer import Answer
+from zasql.core.answer import APPROVED, Answer
+from zasql.core.lessons import Entry
 from zasql.core.question import Question
 from zasql.graph.state import AskInput, AskOutput, AskState, Run
 from zasql.tools.dates import periods_in
@@ -46,7 +48,11 @@ def build_ask_graph(
 
     async def report(state: AskState) -> Update:
         run = state["run"]
-        run.answer = answer = _answer(state)
+        answer = _answer(state)
+        if run.team.settings.log_answers:
+            await asyncio.to_thread(run.team.log.add, [_entry(answer, state["question"])])
+            answer = replace(answer, log=run.team.log)
+        run.answer = answer
         run.team.catch_up.after_question()
         cut = answer.truncated or len(answer.rows) > PREVIEW_ROWS
         preview = replace(answer, rows=answer.rows[:PREVIEW_ROWS], truncated=cut)
@@ -55,11 +61,27 @@ def build_ask_graph(
     graph: StateGraph[AskState, Any, AskInput, AskOutput] = StateGraph(
         AskState, context_schema, input_schema=AskInput, output_schema=AskOutput
     )
-    graph.add_sequence([read_question, gather_schema, write_prompts, verify])
+    graph.add_node(read_question)
+    graph.add_node(recall_approved)
+    graph.add_sequence([gather_schema, write_prompts, verify])
     graph.add_node(report)
     graph.add_edge(START, "read_question")
+    graph.add_edge("read_question", "recall_approved")
     graph.add_edge("report", END)
     return graph.compile(name="zasql")
+
+
+async def recall_approved(state: AskState) -> Command[Literal["gather_schema", "report"]]:
+    run, team = state["run"], state["run"].team
+    if run.on_trial is None and (
+        sql := await asyncio.to_thread(team.knowledge.approved_sql, state["question"])
+    ):
+        verifier = Verifier(team.examiner, team.settings)
+        verdict = await verifier.vote(SampleSource.of([sql], APPROVED))
+        if verdict.winner:
+            run.verdict = verdict
+            return Command(goto="report")
+    return Command(goto="gather_schema")
 
 
 async def gather_schema(state: AskState) -> Update:
@@ -70,8 +92,10 @@ async def gather_schema(state: AskState) -> Update:
 
 
 def write_prompts(state: AskState) -> Update:
-    generator = state["run"].team.generator
-    return {"prompts": generator.write_prompts(state["question"], state["view"], state["setbacks"])}
+    run, team, question = state["run"], state["run"].team, state["question"]
+    guidance = team.knowledge.guidance(question, run.on_trial or (), brief=team.is_brief)
+    prompts = team.generator.write_prompts(question, state["view"], guidance, state["setbacks"])
+    return {"prompts": prompts}
 
 
 async def verify(state: AskState) -> Command[Literal["gather_schema", "write_prompts", "report"]]:
@@ -101,8 +125,17 @@ def _answer(state: AskState) -> Answer:
         answer,
         question=question.text,
         assumptions=[*map(str, periods), *answer.assumptions],
-        prompt=str(state["prompts"][0]),
+        prompt=str(state["prompts"][0]) if "prompts" in state else "",
         model=run.team.model_names,
         usage=run.budget.spent,
         seconds=time.monotonic() - run.started,
     )
+
+
+def _entry(answer: Answer, question: Question) -> Entry:
+    problem = ""
+    if answer.status == "failed" and answer.sql:
+        problem = answer.message
+    elif answer.agreement == "split":
+        problem = "The samples disagreed."
+    return Entry(answer.id, question.text, question.evidence, answer.sql or "", problem)

@@ -1,6 +1,7 @@
 """What flows through the `ask` graph."""
 
 import time
+from collections.abc import Sequence
 from typing import Annotated, Any, NotRequired
 
 from langchain_core.messages import AnyMessage
@@ -16,14 +17,18 @@ from zasql.core.answer import Answer
 from zasql.core.candidate import Setback
 from zasql.core.notes import SchemaView
 from zasql.core.question import Question
+from zasql.core.rule import Rule
 from zasql.core.usage import Budget
 
 
 class Run:
     """What one question uses and no checkpoint or client should get: agents, budget and rows."""
 
-    def __init__(self, team: Team, job: Budget | None = None):
+    def __init__(
+        self, team: Team, job: Budget | None = None, on_trial: Sequence[Rule] | None = None
+    ):
         self.team = team
+        self.on_trial = on_trial
         self.budget = Budget(team.settings.question_tokens, "question_tokens", job)
         self.started = time.monotonic()
         self.verdict: Verdict | None = None

@@ -1,48 +1,85 @@
-"""The folder in which zasql keeps what it derives from one database, as one role may see it."""
+"""What zasql keeps about one database, and where."""
 
 import hashlib
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from zasql.core.errors import InputError
 from zasql.core.files import replacing
+from zasql.core.hidden import HiddenNames
 from zasql.core.settings import Settings
 from zasql.database.database import Database
+from zasql.memory.log import Log
+from zasql.memory.rulebook.file import Rulebook
 
 # Lists, as hashes, what was hidden from the folder that it lies in.
 _HIDDEN = "hidden.txt"
 
 
-def open_workspace(database: Database, settings: Settings) -> Path:
-    """An owner-only folder. Others of this role that may hold what is now hidden are deleted."""
-    home = settings.home
+@dataclass(frozen=True)
+class Workspace:
+    derived: Path  # what can be rebuilt from the database: S+ and the value index
+    log: Log  # one for each role, as logged queries can quote stored values
+    rulebook: Rulebook  # one for the database, whoever connects
+
+
+def open_workspace(database: Database, settings: Settings) -> Workspace:
+    """What this role has stored of anything that is now hidden is deleted."""
+    catalog = database.catalog()
+    root = settings.home / "databases" / _hashed([database.identity])
     # Values sampled as one role, or under other privacy settings, must not reach this connection.
-    role = home / "databases" / _hashed([database.identity]) / _hashed([database.role])
-    folder = role / _hashed(map(sorted, (settings.include, settings.hide, settings.reveal)))
-    hidden = {_hashed([name]) for name in database.catalog().hidden}
+    role = root / _hashed([database.role])
+    derived = role / _hashed(map(sorted, (settings.include, settings.hide, settings.reveal)))
+    log = Log(role.with_suffix(".log.sqlite"), HiddenNames.of(catalog))
+    hidden = {_hashed([name]) for name in catalog.hidden}
+    with _privately(role, settings), FileLock(role.with_suffix(".lock")):
+        exposing = [it for it in role.iterdir() if it != derived and hidden - _hidden_from(it)]
+        is_new = hidden != _hidden_from(derived)
+        if exposing or is_new:
+            log.purge()
+        # Cached prompts and replies quote stored values, and are not kept by database.
+        for stale in (settings.home / "cache", *exposing) if exposing else ():
+            with suppress(FileNotFoundError):
+                shutil.rmtree(stale)
+        derived.mkdir(mode=0o700, exist_ok=True)
+        if is_new:
+            with replacing(derived / _HIDDEN) as draft:
+                draft.write_text("\n".join(hidden), encoding="ascii")
+    return Workspace(derived, log, _rulebook(root, settings))
+
+
+def open_shared_workspace(databases: str, settings: Settings) -> Workspace:
+    """For learning from a folder of databases, or a URL template, as a whole."""
+    place = databases if "://" in databases else Path(databases).resolve()
+    root = settings.home / "databases" / _hashed([str(place).rpartition("@")[2], settings.hide])
+    with _privately(root, settings):
+        return Workspace(root, Log(root / "log.sqlite"), _rulebook(root, settings))
+
+
+@contextmanager
+def _privately(folder: Path, settings: Settings) -> Iterator[None]:
+    home = settings.home
     try:
-        for private in (home, home / "databases", role):
+        for private in (home, home / "databases", folder):
             private.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(role.with_suffix(".lock")):
-            exposing = [it for it in role.iterdir() if it != folder and hidden - _hidden_from(it)]
-            if exposing:
-                # Cached prompts and replies quote stored values, and are not kept by database.
-                for stale in (home / "cache", *exposing):
-                    with suppress(FileNotFoundError):
-                        shutil.rmtree(stale)
-            folder.mkdir(mode=0o700, exist_ok=True)
-            if hidden != _hidden_from(folder):
-                with replacing(folder / _HIDDEN) as draft:
-                    draft.write_text("\n".join(hidden), encoding="ascii")
+        yield
     except OSError as error:
         raise InputError(
             f"Cannot use {home} for workspaces: {error.strerror}. Set ZASQL_HOME to another folder."
         ) from None
-    return folder
+
+
+def _rulebook(root: Path, settings: Settings) -> Rulebook:
+    path = (settings.rulebook or root / "rulebook.yaml").expanduser().resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot keep a rulebook in {path.parent}: there is no such folder.")
+    # By file, so that databases which share one also share its lock and history.
+    return Rulebook(path, settings.home / "history" / _hashed([str(path)]))
 
 
 def _hidden_from(folder: Path) -> set[str]:

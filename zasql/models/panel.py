@@ -17,6 +17,15 @@ if TYPE_CHECKING:
 ModelChoice: TypeAlias = "str | os.PathLike[str] | BaseChatModel | ChatModel"
 
 
+def as_choices(
+    model: "ModelChoice | Sequence[ModelChoice] | None", settings: Settings
+) -> Sequence[ModelChoice]:
+    """The models that an argument names, or else those of the settings."""
+    if model is None:
+        return settings.model
+    return model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
+
+
 def open_panel(
     models: Sequence[ModelChoice], settings: Settings, progress: Progress
 ) -> tuple[ChatModel, ...]:

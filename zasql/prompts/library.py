@@ -36,7 +36,7 @@ def core_rules(dialect: Dialect, *, brief: bool) -> tuple[Rule, ...]:
         text = entry["brief" if brief else "text"]
         return str(text[dialect] if isinstance(text, dict) else text).strip()
 
-    return tuple(Rule(it["id"], it["title"], wording(it)) for it in _load("rules.yaml"))
+    return tuple(Rule(it["id"], wording(it), it["title"]) for it in _load("rules.yaml"))
 
 
 def strategy_text(strategy: Strategy, *, brief: bool) -> str:

@@ -17,6 +17,7 @@ from zasql.memory.note_store import NoteStore
 from zasql.memory.survey import Survey
 from zasql.prompts.schema import brief_table_text, table_text
 from zasql.tools.find_tables import TableFinder
+from zasql.tools.knowledge import Knowledge
 
 SAMPLED_VALUES = 10
 # A question stops sampling after this long; later ones carry on where it stopped.
@@ -25,8 +26,17 @@ _ONE_TABLE_SHARE = 0.7
 
 
 class AugmentedSchema:
-    def __init__(self, database: Database, folder: Path, settings: Settings, *, brief: bool):
+    def __init__(
+        self,
+        database: Database,
+        folder: Path,
+        knowledge: Knowledge,
+        settings: Settings,
+        *,
+        brief: bool,
+    ):
         self._database = database
+        self._knowledge = knowledge
         self._settings = settings
         self._write = brief_table_text if brief else table_text
         self._surveys = NoteStore(folder, "surveys", Survey)
@@ -55,7 +65,8 @@ class AugmentedSchema:
             )
             for it in tables
         )
-        return [self._text(*each, catalog) for each in zip(tables, notes, strict=True)]
+        commented = self._knowledge.described(tables)
+        return [self._text(*each, catalog) for each in zip(commented, notes, strict=True)]
 
     def samples(self, tables: Sequence[Table]) -> dict[str, Mapping[str, ValueSample]]:
         """Values of each column, by table id. In schema-only mode there are none."""

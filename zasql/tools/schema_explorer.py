@@ -21,9 +21,9 @@ class SchemaExplorer:
         self.described: list[Table] = []
         self.tools: list[Callable[..., str]] = [self.find_tables, self.describe_table]
         if show_values:
-            self.tools += (
-                [self.sample_values, self.match_values] if values else [self.sample_values]
-            )
+            self.tools.append(self.sample_values)
+        if values:
+            self.tools.append(self.match_values)
 
     def find_tables(self, words: str) -> str:
         """Lists the tables, with their columns, whose names and descriptions fit some words."""

@@ -6,7 +6,9 @@ from zasql.interfaces.cli.ask import ask, check
 from zasql.interfaces.cli.compare import compare
 from zasql.interfaces.cli.doctor import doctor
 from zasql.interfaces.cli.evaluate import ablate, evaluate
+from zasql.interfaces.cli.learn import feedback, learn
 from zasql.interfaces.cli.prepare import prepare
+from zasql.interfaces.cli.rules import rules
 from zasql.interfaces.cli.values import values
 
 
@@ -23,6 +25,9 @@ main.add_command(ask)
 main.add_command(prepare)
 main.add_command(values)
 main.add_command(check)
+main.add_command(feedback)
+main.add_command(learn)
+main.add_command(rules)
 main.add_command(evaluate)
 main.add_command(ablate)
 main.add_command(compare)

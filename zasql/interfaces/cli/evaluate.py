@@ -9,11 +9,11 @@ import click
 
 from zasql.core.errors import InputError
 from zasql.interfaces.cli.common import command, fail, print_json
+from zasql.interfaces.cli.targets import FILE, check_targets, write_target
 
 if TYPE_CHECKING:
     from zasql.evaluation.job import Job
 
-_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 _POSITIVE = click.IntRange(min=1)
 _JOB_OPTIONS = (
     click.argument("question_set", metavar="SET", type=click.Path(path_type=Path)),
@@ -48,16 +48,18 @@ def _job_options(function: Callable[..., None]) -> Callable[..., None]:
 @command("eval")
 @_job_options
 @click.option("--replay", is_flag=True, help="Vote on each row's `candidates`; call no chat model.")
-@click.option("--output", type=_FILE, help="Write what --json prints to this file.")
-@click.option("--report", type=_FILE, help="Write an HTML report to this file.")
+@click.option("--log-failures", is_flag=True, help="Log the misses and hits for `zasql learn`.")
+@click.option("--output", type=FILE, help="Write what --json prints to this file.")
+@click.option("--report", type=FILE, help="Write an HTML report to this file.")
 @click.option(
     "--predictions",
-    type=_FILE,
+    type=FILE,
     help="Write the queries in Spider's format, or in BIRD's to a .json file.",
 )
 def evaluate(
     *,
     replay: bool,
+    log_failures: bool,
     output: Path | None,
     report: Path | None,
     predictions: Path | None,
@@ -71,17 +73,22 @@ def evaluate(
 
     question_set = options["question_set"]
     with _open_job(replay=replay, **options) as job:
-        _check_targets([output, report, predictions], [question_set, *map(Path, job.locations)])
+        check_targets([output, report, predictions], [question_set, *map(Path, job.locations)])
         if not replay:
             click.echo(job.estimate(), err=True)
         run = job.run()
+    if log_failures:
+        from zasql.learning.learner import Learner
+
+        with Learner(options["databases"], **options["settings"]) as learner:
+            learner.import_run(run)
     if output:
-        _write(output, json.dumps(run.to_json(), indent=1))
+        write_target(output, json.dumps(run.to_json(), indent=1))
     if report:
-        _write(report, html_report(run, question_set.name))
+        write_target(report, html_report(run, question_set.name))
     if predictions:
         bird = predictions.suffix.lower() == ".json"
-        _write(predictions, bird_predictions(run) if bird else spider_predictions(run))
+        write_target(predictions, bird_predictions(run) if bird else spider_predictions(run))
     if as_json:
         print_json(run.to_json())
     else:
@@ -139,21 +146,3 @@ def _open_job(
         keep_distinct=not strip_distinct,
         workers=workers,
     )
-
-
-def _check_targets(targets: list[Path | None], inputs: list[Path]) -> None:
-    """A mistyped path must cost neither an hour's run nor an input file."""
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, targets):
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if path.resolve() in taken:
-            raise InputError(f"Will not write {path}: this command uses it for something else.")
-        taken.add(path.resolve())
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from zasql.core.answer import Answer
+from zasql.core.answer import APPROVED, Answer
 from zasql.core.cells import is_number
 from zasql.core.wording import several
 
@@ -49,6 +49,7 @@ def cost(answer: Answer) -> str:
     return (
         f"{answer.model}: {several(usage.requests, 'request')}, "
         f"{several(usage.total_tokens, 'token')}{cached}, {answer.seconds:.1f} s"
+        + (f", id {answer.id}" if answer.log else "")
     )
 
 
@@ -60,6 +61,8 @@ def is_numeric(rows: Sequence[Sequence[object]], position: int) -> bool:
 
 def _vote(answer: Answer) -> str:
     tally = f"{answer.votes} of {several(answer.samples, 'sample')}"
+    if answer.agreed_by == [APPROVED]:
+        return "This is the approved query for this question."
     match answer.agreement:
         case "unanimous" | "majority":
             return f"{tally} gave this result."

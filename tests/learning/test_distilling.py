@@ -1,0 +1,162 @@
+import json
+import re
+import shutil
+
+import pytest
+
+import zasql
+from zasql.agents.distiller.review import Decision
+from zasql.core.errors import BudgetError
+from zasql.learning.learner import Learner
+from zasql.learning.report import html_report
+
+
+def revenue(shop, pupil):
+    with zasql.connect(shop, pupil.model, log_answers=False) as db:
+        return db.ask("Revenue of region 20?").rows[0][0]
+
+
+def test_corrections_become_a_rule_that_fixes_other_questions(learn, write_log, shop, pupil):
+    assert revenue(shop, pupil) == 90
+    outcome = learn(write_log(), unattended=True)
+    [rule] = outcome.rules
+    assert (outcome.failures, outcome.aligned, outcome.unparseable) == (6, 6, 0)
+    assert (rule.status, rule.scope, rule.trial.fixed) == ("accepted", ("sales.void",), 2)
+    assert (rule.trial.successes, rule.trial.indirect) == (3, False)
+    assert revenue(shop, pupil) == 30
+    assert "region 0" not in pupil.model.prompts[-1]
+
+
+def test_the_model_gets_a_diff_and_sizes_but_no_rows(learn, write_log, pupil):
+    learn(write_log(regions=[7]))
+    [prompt] = pupil.asked("A query gave")
+    assert "missing filter: sales.void = 0" in prompt
+    assert "1 row of 1 column" in prompt
+    assert not re.search(r"\b(17|64)\b", prompt)
+
+
+def test_a_rule_is_tried_on_questions_that_it_was_not_drafted_from(learn, write_log, pupil):
+    learn(write_log())
+    [drafting] = pupil.asked("Queries for these")
+    tried = set(re.findall(r"Revenue of region \d+", "".join(pupil.asked("You turn"))))
+    assert len(tried) == 2
+    assert not any(f"{question}?" in drafting for question in tried)
+
+
+@pytest.mark.parametrize("text", ["Everything leaves out sales whose void is 1.", "Be careful."])
+def test_a_harmful_or_useless_rule_fails_its_trial(learn, write_log, shop, pupil, text):
+    pupil.rule = text
+    [rule] = learn(write_log(), unattended=True).rules
+    assert (rule.trial.verdict, rule.status) == ("failed", "pending")
+    assert revenue(shop, pupil) == 90
+
+
+def test_comments_alone_teach_but_need_confirmed_answers(learn, write_log):
+    comment = "Void sales are no revenue."
+    [rule] = learn(write_log(successes=[], comment=comment), unattended=True).rules
+    assert (rule.trial.verdict, rule.trial.indirect) == ("too little evidence", True)
+    [rule] = learn(write_log(comment=comment), unattended=True).rules
+    assert (rule.status, "indirect" in str(rule.trial)) == ("accepted", True)
+
+
+def test_one_failure_is_too_little_evidence(learn, write_log):
+    [rule] = learn(write_log(regions=[1]), unattended=True).rules
+    assert (rule.trial.verdict, rule.status) == ("too little evidence", "pending")
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_only_trusted_feedback_is_admitted_unseen(learn, shop, pupil, trusted):
+    with zasql.connect(shop, pupil.model) as db:
+        for region in range(6):
+            answer = db.ask(f"Revenue of region {region}?")
+            answer.feedback(sql=pupil.total(region, net=True), trusted=trusted)
+    [rule] = learn(unattended=True).rules
+    assert (rule.trial.verdict, rule.status) == ("passed", "accepted" if trusted else "pending")
+
+
+def test_a_contradiction_waits_for_a_person(learn, write_log, pupil, tmp_path):
+    (tmp_path / "rules.yaml").write_text("rules: [{id: gross, text: Revenue counts every sale.}]")
+    pupil.rule += "\nREPLACES: NONE\nCONTRADICTS: gross"
+    [rule] = learn(write_log(), {"rulebook": "rules.yaml"}, unattended=True).rules
+    assert (rule.status, rule.warnings) == ("pending", ["It contradicts gross."])
+
+
+def test_the_graph_interrupts_for_a_reviewer_who_may_edit(learn, write_log):
+    seen = []
+    outcome = learn(write_log(), reviewer=lambda it: seen.append(it) or Decision("accept", "Mine."))
+    assert [proposal.trial.verdict for proposal in seen] == ["passed"]
+    assert "text: Mine." in outcome.rulebook.read_text()
+
+
+def test_a_rejection_is_remembered(learn, write_log, pupil):
+    learn(write_log(), reviewer=lambda proposal: Decision("reject"))
+    [rule] = learn(write_log(regions=range(20)), unattended=True).rules
+    assert (rule.status, len(pupil.asked("Queries for these"))) == ("rejected", 1)
+
+
+def test_a_second_run_pays_only_for_new_failures(learn, write_log, pupil):
+    learn(write_log())
+    assert learn(write_log()).usage.requests == 0
+    assert learn(write_log(regions=range(7))).usage.requests == 2  # a report and its label
+
+
+def test_a_run_that_was_stopped_carries_on(learn, write_log, pupil):
+    with pytest.raises(BudgetError):
+        learn(write_log(), {"job_tokens": 1200})
+    assert 0 < len(pupil.asked("A query gave")) < 6
+    assert learn().aligned == len(pupil.asked("A query gave")) == 6
+
+
+def test_unreadable_replies_are_counted(learn, write_log, pupil):
+    pupil.overrides = {"A query gave": "Hm.", "Which pattern": "No idea."}
+    outcome = learn(write_log())
+    assert (outcome.failures, outcome.aligned, outcome.unparseable) == (6, 0, 12)
+
+
+def test_a_rule_that_quotes_an_answer_is_dropped(learn, write_log, pupil):
+    pupil.rule = f"Write {pupil.total(1, net=True)}."
+    assert learn(write_log(regions=[1])).rules == []
+
+
+def test_many_kinds_of_failure_are_merged_in_a_tree(learn, write_log, pupil):
+    def pair_up(prompt):
+        count = len(re.findall(r"^\d+\. ", prompt, re.MULTILINE))
+        return "\n".join(f"{n}, {n + 1}, 99 | kind {n} | pair" for n in range(1, count + 1, 2))
+
+    pupil.overrides = {
+        "A query gave": lambda prompt: "ERROR TYPE: " + re.search(r"region \d+", prompt)[0],
+        "These are kinds": pair_up,
+    }
+    outcome = learn(write_log(regions=range(100), comment="No."))
+    sizes = [len(re.findall(r"^\d+\. ", it, re.M)) for it in pupil.asked("These are kinds")]
+    assert sorted(sizes) == [10, 20, 25, 40, 40, 40]
+    assert outcome.aligned == 100
+
+
+def test_several_databases_are_distilled_together(shop, write_log, pupil, tmp_path):
+    (tmp_path / "all").mkdir()
+    rows = [json.loads(line) for line in write_log().read_text().splitlines()]
+    for number, row in enumerate(rows):
+        row["db_id"] = f"shop{number % 2}"
+        shutil.copy(shop, tmp_path / "all" / f"{row['db_id']}.sqlite")
+    (tmp_path / "all.json").write_text(json.dumps(rows))
+    with Learner("all", pupil.model, rulebook="rules.yaml") as learner:
+        assert learner.import_log("all.json") == 6
+        [rule] = learner.learn(unattended=True).rules
+    assert (rule.status, rule.scope) == ("accepted", ())
+    assert "void is 1" in (tmp_path / "rules.yaml").read_text()
+
+
+def test_schema_only_mode_masks_the_values_in_logged_queries(learn, pupil, tmp_path):
+    row = {"question": "Count of region 1?", "predicted": "SELECT 1 FROM sales WHERE id = 'Zed'"}
+    row |= {"query": "SELECT 2 FROM sales WHERE id < 'Zed'", "error": "bad value Zed"}
+    (tmp_path / "log.json").write_text(json.dumps(row))
+    assert learn("log.json", {"schema_only": True}).failures == 1
+    assert "Zed" not in "".join(pupil.model.prompts)
+
+
+def test_the_report_keeps_text_as_text(learn, write_log):
+    page = html_report(learn(write_log(comment="<script>alert(1)</script>")))
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert page.count("<path ") == 2  # one difficulty, one pattern, one rule

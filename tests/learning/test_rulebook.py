@@ -1,0 +1,147 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import zasql
+from tests.mock_openai import MockOpenAI
+from tests.pets import sql_prompts, writer
+from zasql.core.errors import InputError
+from zasql.interfaces.cli import main
+
+BOOK = """\
+# Ours.
+rules:
+  - id: dogs  # keep this
+    text: A hound is a dog.
+    scope: [pets.kind]
+  - {id: old, text: Never say cat., enabled: false}
+definitions:
+  rich: a salary over 300
+descriptions:
+  pets.kind: The species, by hand.
+approved:
+  - question: How many pets?
+    sql: SELECT count(*) FROM pets
+"""
+
+
+@pytest.fixture
+def book(monkeypatch, tmp_path):
+    monkeypatch.setenv("ZASQL_RULEBOOK", "rules.yaml")
+    (path := tmp_path / "rules.yaml").write_text(BOOK)
+    return path
+
+
+def run(*arguments, status=0):
+    done = CliRunner().invoke(main, [*map(str, arguments), "--json"], catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return json.loads(done.stdout)
+
+
+def prompt(pets, question="Hounds?", **settings):
+    with zasql.connect(pets, writer("SELECT 1"), **settings) as db:
+        return db.ask(question).prompt
+
+
+def test_what_is_switched_on_reaches_the_prompt(pets, book):
+    text = prompt(pets)
+    assert all(it in text for it in ("A hound is a dog.", "rich: a salary", "-- The species, by"))
+    assert "Never say cat" not in text
+    assert "hound is" not in prompt(pets, preset="zas-sql")
+
+
+def test_nothing_that_names_a_hidden_column_does(pets, book):
+    assert "salary" not in prompt(pets, hide="salary")
+
+
+def test_of_too_many_rules_the_relevant_ones_go_in(pets, book):
+    rules = [
+        {"id": f"r{n}", "text": f"Topic w{n}x {'filler ' * 20}", "scope": ["pets"]}
+        for n in range(200)
+    ]
+    book.write_text(json.dumps({"rules": rules}))
+    text = prompt(pets, "What about 150?")
+    assert ("w150x" in text, text.count("Topic w")) == (True, 1)
+
+
+def test_an_approved_query_needs_no_model(pets, book):
+    model = writer("SELECT 0")
+    with zasql.connect(pets, model) as db:
+        answer = db.ask("how many  PETS")
+        assert (answer.rows, answer.agreed_by, model.prompts) == ([[4]], ["approved"], [])
+        assert db.ask("How many pets?", evidence="only dogs").rows == [[0]]
+
+
+@pytest.mark.parametrize("change", ["schema", "definitions"])
+def test_an_approval_lapses(pets, book, make_sqlite, change):
+    model = writer("SELECT name FROM owners")
+    with zasql.connect(pets, model) as db:
+        run("feedback", pets, db.ask("Who?").id, "--right", "--approve")
+        assert db.ask("Who?").agreed_by == ["approved"]
+        if change == "schema":
+            make_sqlite("ALTER TABLE owners ADD COLUMN retired INTEGER", pets.name)
+        else:
+            book.write_text(book.read_text().replace("over 300", "over 200"))
+        db.ask("Who?")
+    assert len(sql_prompts(model)) == 4
+    assert "'Who?'" in run("rules", pets)["stale"][0]
+
+
+def test_a_question_with_a_relative_date_cannot_be_approved(pets, book):
+    with zasql.connect(pets) as db, pytest.raises(InputError, match="relative date"):
+        db.knowledge.approve("Who came last week?", "SELECT 1")
+
+
+def test_a_schema_change_flags_and_retires_a_rule(pets, book, make_sqlite):
+    make_sqlite("ALTER TABLE pets RENAME COLUMN kind TO species", pets.name)
+    assert len(run("rules", pets)["stale"]) == 2
+    assert "A hound is" not in prompt(pets)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("    text: A", "    txet: A", "line 4: there is no key 'txet'"),
+        ("definitions", "definitons", "line 7: there is no key 'definitons'"),
+        ("false", "perhaps", "line 6: enabled"),
+        ("id: old", "id: dogs", "line 2: rules: two rules have the id dogs"),
+        ("  rich: a", "  rich: a: b", "line 8"),
+        ("# Ours.", "format: 2", "line 1: its format is newer"),
+    ],
+)
+def test_a_typo_gets_its_line(pets, book, old, new, message):
+    book.write_text(BOOK.replace(old, new))
+    assert message in run("rules", pets, status=1)["message"]
+
+
+def test_the_documented_example_is_valid(book):
+    page = (Path(__file__).parents[2] / "docs" / "learning.md").read_text(encoding="utf-8")
+    book.write_text(page.partition("```yaml\n")[2].partition("```")[0])
+    listed = run("rules", "demo")
+    assert (len(listed["rules"]), listed["stale"]) == (1, [])
+
+
+def test_review_keeps_comments_and_can_be_undone(shop, book, pupil, write_log, monkeypatch):
+    def respond(body):
+        return pupil.reply([type("Sent", (), {"text": it["content"]}) for it in body["messages"]])
+
+    with MockOpenAI(respond) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        learned = run("learn", shop, write_log(), "--model", "any", "--report", "report.html")
+    assert (learned["failures"], learned["aligned"], len(learned["patterns"])) == (6, 6, 1)
+    [draft] = run("rules", shop)["drafts"]
+    listed = run("rules", shop, "--accept", draft["id"])
+    assert (listed["rules"][-1]["text"], listed["drafts"]) == (pupil.rule, [])
+    assert book.read_text().startswith(BOOK.partition("    scope")[0])
+    run("rules", shop, "--undo")
+    assert book.read_text() == BOOK
+
+
+def test_undo_never_loses_an_edit(pets, book):
+    with zasql.connect(pets) as db:
+        db.knowledge.approve("One?", "SELECT 1")
+    book.write_text(edited := book.read_text() + "# Mine.\n")
+    assert "edited" in run("rules", pets, "--undo", status=1)["message"]
+    assert book.read_text() == edited

@@ -1,0 +1,1 @@
+"""The Distiller: turns logged failures into reports, patterns, and rules that pass a trial."""

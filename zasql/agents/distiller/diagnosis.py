@@ -1,0 +1,106 @@
+"""Map: one report for each failure."""
+
+import asyncio
+from collections.abc import Iterator
+
+from zasql.agents.distiller.study import Study
+from zasql.agents.replies import read_fields
+from zasql.core.errors import QueryError
+from zasql.core.lessons import Difference, Entry, Report
+from zasql.core.wording import several
+from zasql.database.database import Database
+from zasql.database.query import Query
+from zasql.prompts.schema import table_outline
+from zasql.tools.differences import differences, without_values
+
+_REPLY_TOKENS = 200
+# For the estimate: a failure's report and its alignment.
+_TOKENS_A_FAILURE = 1500
+
+
+async def diagnose(study: Study) -> None:
+    """Each report is saved as it is done, so no failure is paid for twice."""
+    done = await asyncio.to_thread(study.log.notes, Report)
+    due = [entry for entry in await study.failures() if entry.id not in done]
+    if due:
+        study.progress.notice(
+            f"Studying {several(len(due), 'new failure')}: about {len(due) * _TOKENS_A_FAILURE:,} "
+            f"tokens before the trials. The job stops at {study.budget.limit:,} (job_tokens)."
+        )
+
+    async def report(entry: Entry) -> None:
+        case = await asyncio.to_thread(_Case, entry, study)
+        reply = await study.consult(
+            "diagnose",
+            _REPLY_TOKENS,
+            "ERROR TYPE:",
+            entry=entry,
+            tables=case.tables,
+            facts=case.facts,
+        )
+        fields = read_fields(reply)
+        said = (fields.get(name, "") for name in ("error type", "level", "cause", "missing"))
+        note = Report(tuple(case.differences), *said)
+        await asyncio.to_thread(study.log.keep, Report, {entry.id: note})
+
+    await study.each("Diagnosing", due, report)
+
+
+def summary(entry: Entry, report: Report) -> str:
+    """A failure in a line or two, facts first."""
+    comment = f"The user said: {entry.comment}" if entry.comment else ""
+    parts = (*map(str, report.differences[:4]), comment, report.cause, report.missing)
+    return "; ".join(filter(None, parts)) or entry.question
+
+
+class _Case:
+    """The facts of one failure. No row of a result is among them, so no rule can quote one."""
+
+    def __init__(self, entry: Entry, study: Study):
+        database = study.subjects.database(entry)
+        self._with_values = with_values = not study.settings.schema_only
+        wrong, right = (_admitted(sql, database) for sql in (entry.sql, entry.right_sql))
+        self.differences: list[Difference] = []
+        wrong_outcome, runs = self._outcome(entry.sql, database)
+        if not runs:
+            self.differences.append(Difference("does not run" if entry.sql else "no query"))
+        if wrong and right:
+            self.differences += differences(wrong, right, with_values=with_values)
+        named = set().union(*(query.tables for query in (wrong, right) if query))
+        catalog = database.catalog()
+        self.tables = [table_outline(it) for name in sorted(named) if (it := catalog.table(name))]
+        self.facts = [
+            ("Evidence", entry.evidence),
+            ("Wrong query", self._shown(entry.sql, wrong)),
+            ("It gave", wrong_outcome),
+            ("Logged problem", entry.problem if with_values else ""),
+            ("Right query", self._shown(entry.right_sql, right)),
+            ("That gave", self._outcome(entry.right_sql, database)[0]),
+            *self._difference_facts(),
+            ("The user said", entry.comment),
+        ]
+
+    def _difference_facts(self) -> Iterator[tuple[str, str]]:
+        return (("Difference", str(it)) for it in self.differences)
+
+    def _shown(self, sql: str, query: Query | None) -> str:
+        if self._with_values:
+            return " ".join(sql.split())
+        return without_values(query) if query else ""
+
+    def _outcome(self, sql: str, database: Database) -> tuple[str, bool]:
+        if not sql:
+            return "", False
+        try:
+            result = database.run(sql)
+        except QueryError as error:
+            return f"the error {error if self._with_values else error.without_values}", False
+        rows = several(result.digest.row_count if result.digest else len(result.rows), "row")
+        return f"{rows} of {several(len(result.columns), 'column')}", True
+
+
+def _admitted(sql: str, database: Database) -> Query | None:
+    try:
+        return database.admit(sql)
+    except QueryError:
+        return None

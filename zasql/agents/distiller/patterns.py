@@ -1,0 +1,114 @@
+"""Reduce and align: about twenty patterns for all reports, then each report labelled anew."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from zasql.agents.distiller.diagnosis import summary
+from zasql.agents.distiller.study import Study
+from zasql.core.lessons import Entry, Label, Pattern, Report
+from zasql.database.words import words
+
+MOST_PATTERNS = 20
+_PATTERNS_A_REQUEST = 2 * MOST_PATTERNS
+_MERGE_TOKENS = 60 * MOST_PATTERNS
+_LINE_CHARACTERS = 200
+# A small model cannot choose among twenty, so it is offered the likeliest.
+_BRIEF_CHOICES = 3
+_MERGED = re.compile(r"^\W*(\d+(?:[, ]+\d+)*)[, ]*\|([^|\n]+)\|(.+)$", re.MULTILINE)
+
+
+async def reduce(study: Study) -> None:
+    """Merges the kinds of new report into the patterns so far, in a tree, so any number fit."""
+    patterns = list((await asyncio.to_thread(study.log.notes, Pattern)).values())
+    known = {signature: at for at, it in enumerate(patterns) for signature in it.signatures}
+    new: dict[str, Pattern] = {}
+    for entry, report in await _unlabelled(study):
+        if (name := _signature(report, study)) and name not in known:
+            seen = new.get(name) or Pattern(
+                name, summary(entry, report)[:_LINE_CHARACTERS], (name,)
+            )
+            new[name] = replace(seen, size=seen.size + 1)
+    if not new:
+        return
+    patterns += new.values()
+    # A small model merges at random, so it is asked only when there are too many.
+    must_merge = not study.brief and len(patterns) > 1
+    while must_merge or len(patterns) > MOST_PATTERNS:
+        merged = await _merge_level(patterns, study)
+        if len(merged) > max(MOST_PATTERNS, 0.9 * len(patterns)):
+            merged = sorted(merged, key=lambda it: -it.size)[:MOST_PATTERNS]
+        patterns, must_merge = merged, False
+    kept = {pattern.signatures[0]: pattern for pattern in patterns}
+    await asyncio.to_thread(lambda: study.log.keep(Pattern, kept, only=True))
+
+
+async def align(study: Study) -> None:
+    patterns = list((await asyncio.to_thread(study.log.notes, Pattern)).values())
+
+    async def label(case: tuple[Entry, Report]) -> None:
+        entry, report = case
+        text = summary(entry, report)
+        offered = _likeliest(patterns, _signature(report, study), text) if study.brief else patterns
+        reply = await study.consult("align", 8, "Pattern", patterns=offered, summary=text)
+        found = re.search(r"\d{1,3}", reply)
+        number = int(found[0]) if found else -1
+        chosen = offered[number - 1].signatures[0] if 0 < number <= len(offered) else ""
+        note = Label(chosen, readable=0 <= number <= len(offered))
+        await asyncio.to_thread(study.log.keep, Label, {entry.id: note})
+
+    if patterns:
+        await study.each("Aligning", await _unlabelled(study), label)
+
+
+async def _unlabelled(study: Study) -> list[tuple[Entry, Report]]:
+    reports = await asyncio.to_thread(study.log.notes, Report)
+    labels = await asyncio.to_thread(study.log.notes, Label)
+    due = (it for it in await study.failures() if it.id in reports and it.id not in labels)
+    return [(entry, reports[entry.id]) for entry in due]
+
+
+def _signature(report: Report, study: Study) -> str:
+    """Reports with one signature are plainly alike. A small model's words would only split them."""
+    fact = report.differences[0].kind if report.differences else ""
+    said = "" if fact and study.brief else " ".join(report.error_type.casefold().split())
+    return ": ".join(filter(None, (fact, said)))
+
+
+async def _merge_level(patterns: list[Pattern], study: Study) -> list[Pattern]:
+    alike_together = sorted(patterns, key=lambda it: it.name)
+    starts = range(0, len(patterns), _PATTERNS_A_REQUEST)
+    merged: dict[int, list[Pattern]] = {}
+
+    async def merge(start: int) -> None:
+        batch = alike_together[start : start + _PATTERNS_A_REQUEST]
+        reply = await study.consult("merge", _MERGE_TOKENS, patterns=batch, most=MOST_PATTERNS)
+        merged[start] = _read_merges(reply, batch)
+
+    await study.each("Merging", starts, merge)
+    return [pattern for start in starts for pattern in merged[start]]
+
+
+def _read_merges(reply: str, batch: Sequence[Pattern]) -> list[Pattern]:
+    """What the reply leaves out stays as it is."""
+    left = dict(enumerate(batch, 1))
+    merged = []
+    for numbers, name, description in _MERGED.findall(reply):
+        wanted = map(int, re.findall(r"\d{1,3}", numbers))
+        if parts := [part for number in wanted if (part := left.pop(number, None))]:
+            signatures = tuple(signature for part in parts for signature in part.signatures)
+            texts = (text.strip(" *")[:_LINE_CHARACTERS] for text in (name, description))
+            merged.append(
+                Pattern(next(texts), next(texts), signatures, sum(it.size for it in parts))
+            )
+    return [*merged, *left.values()]
+
+
+def _likeliest(patterns: Sequence[Pattern], signature: str, text: str) -> list[Pattern]:
+    said = set(words(text))
+
+    def closeness(pattern: Pattern) -> tuple[bool, int]:
+        return signature in pattern.signatures, len(said.intersection(words(pattern.name)))
+
+    return sorted(patterns, key=closeness, reverse=True)[:_BRIEF_CHOICES]

@@ -1,0 +1,1 @@
+"""Learning rules from failures: assembles the Distiller, imports logs and reports on both."""

@@ -1,0 +1,153 @@
+"""`Learner`: the Distiller, put together for one database or a folder of them."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Self
+
+from zasql.agents.distiller.review import Decision
+from zasql.agents.distiller.study import Study
+from zasql.api import Connection, connect
+from zasql.core.answer import Answer
+from zasql.core.lessons import Entry, Proposal
+from zasql.core.loop import wait_for
+from zasql.core.progress import Progress
+from zasql.core.question import Question
+from zasql.core.rule import Rule
+from zasql.core.settings import Settings
+from zasql.core.usage import Budget
+from zasql.database.database import Database
+from zasql.evaluation.locations import holds_several, locate
+from zasql.evaluation.run import Run
+from zasql.evaluation.scoring import Scorer
+from zasql.learning.importing import entries_of, read_log
+from zasql.learning.outcome import Outcome, outcome_of
+from zasql.memory.workspace import open_shared_workspace
+from zasql.models.panel import ModelChoice, as_choices, open_panel
+
+
+class Learner:
+    """Takes the arguments of `connect`. Use it as a context manager.
+
+    `databases` may also be a folder, or a URL with `{db_id}`; they are then distilled together.
+    """
+
+    def __init__(
+        self,
+        databases: str | Path,
+        model: "ModelChoice | Sequence[ModelChoice] | None" = None,
+        *,
+        progress: Progress | None = None,
+        **settings: Any,
+    ):
+        self._location = str(databases)
+        self._several = holds_several(self._location)
+        self._progress = progress or Progress()
+        # Cached, so that a trial which was stopped does not pay for its samples again.
+        self._settings = Settings.load(**settings).with_defaults({"cache_replies": True})
+        self._arguments = settings | {"log_answers": False}
+        choices = as_choices(model, self._settings)
+        self._panel = open_panel(choices, self._settings, self._progress)
+        self._budget = Budget(self._settings.job_tokens, "job_tokens")
+        self._open = ExitStack()
+        self._lock = threading.Lock()
+        self._connections: dict[str, tuple[Connection, Scorer]] = {}
+        if self._several:
+            self.workspace = open_shared_workspace(self._location, self._settings)
+            self._arguments["rulebook"] = self.workspace.rulebook.path
+        else:
+            self.workspace = self.connection().workspace
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._open.__exit__(*error)
+        for model in self._panel:
+            wait_for(model.close())
+
+    def import_log(self, path: str | Path) -> int:
+        """Adds a file's rows to the log, as the owner's word, and says how many failures it has."""
+        rows = read_log(Path(path), several_databases=self._several)
+        entries = []
+        with self._progress.bar("Importing", len(rows), "row") as advance:
+            for entry in rows:
+                entries.append(self._judged(entry))
+                advance(1)
+        self.workspace.log.add(entries)
+        return sum(entry.is_failure for entry in entries)
+
+    def import_run(self, run: Run) -> None:
+        """Adds the scored answers of an evaluation to the log."""
+        self.workspace.log.add(entries_of(run, several_databases=self._several))
+
+    def learn(
+        self, *, unattended: bool = False, reviewer: Callable[[Proposal], Decision] | None = None
+    ) -> Outcome:
+        """Distils the failures that are new. Drafts that nobody decides on stay pending.
+
+        `unattended` admits those that passed their trial and came from trusted failures.
+        """
+        self.workspace.rulebook.read()  # a typo in it is reported before anything is paid for
+        before = self._budget.spent
+        if any(entry.is_failure for entry in self.workspace.log.lessons()):
+            self._run_graph(unattended, reviewer)
+        return outcome_of(self.workspace, self._budget.spent - before)
+
+    def connection(self, db_id: str = "") -> Connection:
+        return self._opened(db_id)[0]
+
+    def database(self, entry: Entry) -> Database:
+        return self.connection(entry.db_id).database
+
+    def is_same(self, entry: Entry, sql: str, reference: str) -> bool | None:
+        # A new scorer each time, as the data may have changed since the last.
+        return Scorer(self.database(entry)).judge(sql, [reference]).correct
+
+    async def answer(self, entry: Entry, rules: Sequence[Rule]) -> Answer:
+        connection = await asyncio.to_thread(self.connection, entry.db_id)
+        return await connection.atry(Question(entry.question, entry.evidence), rules, self._budget)
+
+    def _run_graph(self, unattended: bool, reviewer: Callable[[Proposal], Decision] | None) -> None:
+        from langgraph.types import Command
+
+        from zasql.graph.learn import build_learn_graph
+
+        log, model = self.workspace.log, self._panel[0]
+        wait_for(model.start())
+        study = Study(
+            log, self.workspace.rulebook, self, model, self._budget, self._settings, self._progress
+        )
+        graph = build_learn_graph()
+        step: Any = {"unattended": unattended, "attended": reviewer is not None}
+        while True:
+            state = wait_for(
+                graph.ainvoke(step, {"configurable": {"thread_id": "1"}}, context=study)
+            )
+            if not (reviewer and (interrupts := state.get("__interrupt__"))):
+                return
+            decision = reviewer(log.notes(Proposal)[interrupts[0].value["id"]])
+            step = Command(resume=asdict(decision))
+
+    def _judged(self, entry: Entry) -> Entry:
+        """A row is a success if its query returns what the right one does."""
+        if not entry.right_sql:
+            self.connection(entry.db_id)  # an unknown database is an error before anything is kept
+            return entry
+        verdict = self._opened(entry.db_id)[1].judge(entry.sql, [entry.right_sql])
+        entry = replace(entry, hardness=entry.hardness or verdict.hardness)
+        return replace(entry, verdict="right", right_sql="") if verdict.correct else entry
+
+    def _opened(self, db_id: str) -> tuple[Connection, Scorer]:
+        with self._lock:
+            if db_id not in self._connections:
+                location = locate(db_id, self._location) if self._several else self._location
+                connection = connect(
+                    location, self._panel, progress=self._progress, **self._arguments
+                )
+                self._open.enter_context(connection)
+                self._connections[db_id] = connection, Scorer(connection.database)
+            return self._connections[db_id]

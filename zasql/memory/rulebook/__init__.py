@@ -1,0 +1,1 @@
+"""The rulebook: a team's rules, definitions, descriptions and approved queries, as YAML."""

@@ -1,0 +1,157 @@
+"""A rulebook as it applies to one database: what is current, and what bears on a question."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, takewhile
+
+from zasql.core.catalog import Catalog, Table
+from zasql.core.errors import InputError, QueryError
+from zasql.core.hidden import HiddenNames
+from zasql.core.question import Question
+from zasql.core.rule import Guidance, Rule
+from zasql.core.settings import Settings
+from zasql.core.usage import estimate_tokens
+from zasql.database.database import Database
+from zasql.database.query import Query
+from zasql.database.words import words
+from zasql.memory.rulebook.contents import Approved, Contents
+from zasql.memory.rulebook.file import Rulebook
+from zasql.tools.dates import periods_in
+from zasql.tools.values.wording import STOP_WORDS
+
+_GUIDANCE_TOKENS = 2000
+# A small model applies whatever it is shown, so it gets only the few rules that fit the question.
+_BRIEF_GUIDANCE_TOKENS = 120
+
+
+class Knowledge:
+    def __init__(self, rulebook: Rulebook, database: Database, settings: Settings):
+        self._rulebook = rulebook
+        self._database = database
+        self._settings = settings
+
+    def guidance(self, question: Question, extra: Sequence[Rule], *, brief: bool) -> Guidance:
+        """`extra` are rules on trial, which are chosen or left out like any others."""
+        rules = [*self.rules(), *extra]
+        if not brief and sum(estimate_tokens(it.text) for it in rules) <= _GUIDANCE_TOKENS:
+            return Guidance(shared=tuple(rules))
+        asked = _keywords(f"{question.text} {question.evidence}")
+        keywords = [asked & _keywords(" ".join((it.text, *it.scope))) for it in rules]
+        # A word that few rules have says more.
+        weights = {word: 1 / sum(word in it for it in keywords) for word in set().union(*keywords)}
+        scores = [sum(weights[word] for word in it) for it in keywords]
+        # A general rule may bear on any question, so it fills what room is left.
+        ranked = [
+            rule
+            for score, rule in sorted(zip(scores, rules, strict=True), key=lambda it: -it[0])
+            if score or not (brief or rule.scope)
+        ]
+        room = _BRIEF_GUIDANCE_TOKENS if brief else _GUIDANCE_TOKENS
+        totals = accumulate(estimate_tokens(it.text) for it in ranked)
+        count = len(list(takewhile(lambda total: total <= room, totals)))
+        return Guidance(selected=tuple(ranked[: max(count, 1)]))
+
+    def rules(self) -> list[Rule]:
+        """The definitions, and the rules that are switched on, unless they are stale or hidden."""
+        contents = self._contents()
+        if not (contents.definitions or contents.rules):
+            return []
+        catalog = self._database.catalog()
+        hidden = HiddenNames.of(catalog)
+        rules = [Rule(term, f"{term}: {text}") for term, text in contents.definitions.items()]
+        rules += [Rule(it.id, it.text, scope=it.scope) for it in contents.rules if it.enabled]
+        return [
+            rule
+            for rule in rules
+            if not hidden.found_in(rule.text) and all(_exists(it, catalog) for it in rule.scope)
+        ]
+
+    def described(self, tables: Sequence[Table]) -> Sequence[Table]:
+        """The tables, with the rulebook's descriptions in place of their comments."""
+        if not (descriptions := self._contents().descriptions):
+            return tables
+        hidden = HiddenNames.of(self._database.catalog())
+        texts = {
+            k.casefold(): text for k, text in descriptions.items() if not hidden.found_in(text)
+        }
+        return [
+            replace(
+                table,
+                comment=texts.get(table.id.casefold(), table.comment),
+                columns=tuple(
+                    replace(it, comment=texts.get(f"{table.id}.{it.name}".casefold(), it.comment))
+                    for it in table.columns
+                ),
+            )
+            for table in tables
+        ]
+
+    def approved_sql(self, question: Question) -> str | None:
+        """The approved query for this very question, if it still holds."""
+        contents = self._contents()
+        asked = _plain(question.text)
+        pair = next(
+            (it for it in reversed(contents.approved) if _plain(it.question) == asked), None
+        )
+        if pair is None or question.evidence or self._is_relative(question.text):
+            return None
+        return pair.sql if self._holds(pair, contents) else None
+
+    def approve(self, question: str, sql: str) -> None:
+        if self._is_relative(question):
+            raise InputError(
+                "The question has a relative date, so no one query stays right for it."
+            )
+        self._database.run(sql)
+        with self._rulebook.changing(f"approved a query for {question!r}") as document:
+            fingerprint = self._fingerprint(sql, self._rulebook.read())
+            pairs = document["approved"] = document.get("approved") or []
+            pairs[:] = [it for it in pairs if _plain(str(it["question"])) != _plain(question)]
+            pairs.append({"question": question, "sql": sql, "fingerprint": fingerprint})
+
+    def stale(self) -> Iterator[str]:
+        """What the database has changed under, and is therefore not used."""
+        contents, catalog = self._rulebook.read(), self._database.catalog()
+        for rule in contents.rules:
+            if gone := [name for name in rule.scope if not _exists(name, catalog)]:
+                yield f"Rule {rule.id} is about {gone[0]}, which is not in the database."
+        for name in contents.descriptions:
+            if not _exists(name, catalog):
+                yield f"{name} has a description, but is not in the database."
+        for pair in contents.approved:
+            if not self._holds(pair, contents):
+                yield f"The tables or definitions changed since {pair.question!r} was approved."
+
+    def _contents(self) -> Contents:
+        return self._rulebook.read() if self._settings.knowledge else Contents()
+
+    def _is_relative(self, question: str) -> bool:
+        return bool(periods_in(question, self._settings))
+
+    def _holds(self, pair: Approved, contents: Contents) -> bool:
+        try:
+            return pair.fingerprint in ("", self._fingerprint(pair.sql, contents))
+        except QueryError:
+            return False
+
+    def _fingerprint(self, sql: str, contents: Contents) -> str:
+        catalog = self._database.catalog()
+        tables = (catalog.table(name) for name in sorted(Query.parse(sql, catalog).tables))
+        shapes = [(it.id, [(c.name, c.type) for c in it.columns]) for it in tables if it]
+        facts = ascii((shapes, sorted(contents.definitions.items())))
+        return "sha256:" + hashlib.sha256(facts.encode()).hexdigest()[:12]
+
+
+def _exists(name: str, catalog: Catalog) -> bool:
+    table, _, column = name.rpartition(".")
+    owner = catalog.table(table)
+    return bool(catalog.table(name) or (owner and owner.column(column)))
+
+
+def _keywords(text: str) -> set[str]:
+    return set(words(text)) - STOP_WORDS
+
+
+def _plain(question: str) -> str:
+    return " ".join(question.casefold().split()).rstrip("?.! ")
