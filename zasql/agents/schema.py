@@ -123,7 +123,7 @@ class SchemaAgent:
         # The likely tables may well do. If the model is out of reach, sampling will say so.
         with suppress(ModelError, BudgetError, TimeoutError):
             async with asyncio.timeout(_EXPLORING_SECONDS):
-                await use_tools(self._model, prompt, explorer.tools, budget)
+                await use_tools(self._model, prompt, explorer.tools(), budget)
         return explorer.described
 
 

@@ -19,11 +19,16 @@ class SchemaExplorer:
         self._schema = schema
         self._values = values
         self.described: list[Table] = []
-        self.tools: list[Callable[..., str]] = [self.find_tables, self.describe_table]
-        if show_values:
-            self.tools.append(self.sample_values)
-        if values:
-            self.tools.append(self.match_values)
+        self._show_values = show_values
+
+    def tools(self) -> list[Callable[..., str]]:
+        offered: dict[Callable[..., str], bool] = {
+            self.find_tables: True,
+            self.describe_table: True,
+            self.sample_values: self._show_values,
+            self.match_values: self._values is not None,
+        }
+        return [tool for tool, allowed in offered.items() if allowed]
 
     def find_tables(self, words: str) -> str:
         """Lists the tables, with their columns, whose names and descriptions fit some words."""
