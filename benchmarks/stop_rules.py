@@ -52,21 +52,35 @@ async def replay(connection, rows, shuffles):
             sql = answer.sql if answer.status == "answered" else None
             correct = scorer.judge(sql, [row["query"]]).correct
             if correct is not None:
-                outcomes.append((correct, answer.samples))
+                outcomes.append((correct, answer.samples, row["query"]))
     return outcomes
 
 
-def measure(data, name, settings, shuffles, home):
-    lines = (data / "recorded" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
-    outcomes = []
+def databases(file, data):
+    lines = file.read_text(encoding="utf-8").splitlines()
     for db_id, rows in groupby(map(json.loads, lines), lambda row: row["db_id"]):
-        path = data / "databases" / "spider" / db_id / f"{db_id}.sqlite"
+        yield data / "databases" / "spider" / db_id / f"{db_id}.sqlite", rows
+
+
+def measure(data, name, settings, shuffles, home):
+    outcomes = []
+    for path, rows in databases(data / "recorded" / f"{name}.jsonl", data):
         with zasql.connect(path, home=home, progress=Silence(), **settings) as connection:
             if connection.settings.match_values:
                 connection.values.prepare()
             outcomes += asyncio.run(replay(connection, rows, shuffles))
-    correct, samples = zip(*outcomes, strict=True)
-    return len(outcomes) // shuffles, 100 * mean(correct), mean(samples)
+    return outcomes
+
+
+def faulty_golds(data, home):
+    """Those in which value matching or a check finds a fault, so a mended query looks wrong."""
+    for path, rows in databases(data / "sets" / "spider_dev.jsonl", data):
+        with zasql.connect(path, home=home, progress=Silence()) as connection:
+            connection.values.prepare()
+            for gold in {row["query"] for row in rows}:
+                checked = connection.check(gold)
+                if checked.substitutions or any(it.suspect for it in checked.findings):
+                    yield gold
 
 
 def main():
@@ -74,11 +88,21 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--shuffles", type=int, default=20)
     arguments = parser.parse_args()
-    print("| File | Method | n | EX | Samples |\n|---|---|---|---|---|")
+    print(
+        "| File | Method | n | EX | Samples | Sound golds | Their EX |", "|---" * 7 + "|", sep="\n"
+    )
     with tempfile.TemporaryDirectory() as home:
+        faulty = set(faulty_golds(arguments.data, home))
         for name, (method, settings) in product(FILES, METHODS.items()):
-            n, accuracy, samples = measure(arguments.data, name, settings, arguments.shuffles, home)
-            print(f"| `{name}` | {method} | {n} | {accuracy:.2f} | {samples:.2f} |", flush=True)
+            outcomes = measure(arguments.data, name, settings, arguments.shuffles, home)
+            correct, samples, _ = zip(*outcomes, strict=True)
+            sound = [right for right, _, gold in outcomes if gold not in faulty]
+            print(
+                f"| `{name}` | {method} | {len(correct) // arguments.shuffles} "
+                f"| {100 * mean(correct):.2f} | {mean(samples):.2f} "
+                f"| {len(sound) // arguments.shuffles} | {100 * mean(sound):.2f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

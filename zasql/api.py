@@ -72,7 +72,7 @@ class Connection:
         self._progress = progress
         self.workspace = open_workspace(database, settings)
         self.values = ValueMatcher(database, self.workspace.derived, settings, progress)
-        self.knowledge = Knowledge(self.workspace.rulebook, database, settings)
+        self.knowledge = Knowledge(self.workspace, database, settings)
         self._models = models
         self._panel: tuple[ChatModel, ...] = ()
         self._team: Team | None = None

@@ -141,7 +141,7 @@ def test_several_databases_are_distilled_together(shop, write_log, pupil, tmp_pa
         shutil.copy(shop, tmp_path / "all" / f"{row['db_id']}.sqlite")
     (tmp_path / "all.json").write_text(json.dumps(rows))
     with Learner("all", pupil.model, rulebook="rules.yaml") as learner:
-        assert learner.import_log("all.json") == 6
+        learner.import_log("all.json")
         [rule] = learner.learn(unattended=True).rules
     assert (rule.status, rule.scope) == ("accepted", ())
     assert "void is 1" in (tmp_path / "rules.yaml").read_text()
@@ -160,3 +160,64 @@ def test_the_report_keeps_text_as_text(learn, write_log):
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     assert page.count("<path ") == 2  # one difficulty, one pattern, one rule
+
+
+def test_a_teammate_s_edit_of_a_learned_rule_stands(learn, write_log, tmp_path):
+    book = learn(write_log(), {"rulebook": "rules.yaml"}, unattended=True).rulebook
+    book.write_text(edited := book.read_text().replace("enabled: true", "enabled: false"))
+    learn(write_log(), {"rulebook": "rules.yaml", "home": tmp_path / "other"}, unattended=True)
+    assert book.read_text() == edited
+
+
+def test_comments_in_other_words_make_one_topic_and_a_new_subject_another(learn, write_log, pupil):
+    for region, comment in enumerate(
+        ["Void sales are no revenue", "Revenue has void sales in it!"] * 2
+    ):
+        write_log([region], [], comment=comment).rename(f"{region}.jsonl")
+        outcome = learn(f"{region}.jsonl")
+    pupil.rule = "Amounts are in cents."
+    outcome = learn(write_log(range(10, 14), [], comment="These amounts should be euros."))
+    assert set(outcome.topics.values()) == {
+        "Void sales are no revenue",
+        "These amounts should be euros.",
+    }
+    assert outcome.rules[-1].text == "Amounts are in cents."
+
+
+def test_a_failed_draft_is_followed_by_another_when_more_fails(learn, write_log, pupil):
+    pupil.rule = "Be careful."
+    learn(write_log())
+    del pupil.rule
+    outcome = learn(write_log(regions=range(20)), unattended=True)
+    assert [rule.status for rule in outcome.rules] == ["pending", "accepted"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "texts"),
+    [
+        ("RULE: NONE (it is covered).", []),
+        (
+            "**RULE:**\nFor revenue:\n- never write SELECT *\n\nThanks!",
+            ["For revenue: - never write SELECT *"],
+        ),
+    ],
+)
+def test_drafts_are_read_whole(learn, write_log, pupil, reply, texts):
+    pupil.overrides = {"Queries for these": reply}
+    assert [rule.text for rule in learn(write_log(regions=[1])).rules] == texts
+
+
+def test_what_an_ordinary_run_saved_reaches_no_schema_only_run(learn, write_log, pupil):
+    learn(write_log(regions=[1], query="SELECT 91234 FROM sales WHERE id <> 'Zed'"))
+    before = len(pupil.model.prompts)
+    learn(write_log(regions=[2]), {"schema_only": True})
+    assert not re.search("Zed|91234", "".join(pupil.model.prompts[before:]))
+
+
+def test_a_folder_of_databases_hides_what_each_does(shop, pupil, tmp_path):
+    row = {"db_id": shop.stem, "question": "Count of region 1?", "predicted": "SELECT 1"}
+    (tmp_path / "log.json").write_text(json.dumps(row | {"comment": "Use amount = 91234 \ud83d"}))
+    for hide, failures in (((), 1), ("sales.amount", 0)):
+        with Learner(tmp_path, pupil.model, hide=hide) as learner:
+            learner.import_log("log.json")
+            assert learner.learn().failures == failures

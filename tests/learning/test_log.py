@@ -50,7 +50,7 @@ def test_retention_is_bounded_and_spares_feedback(tmp_path, monkeypatch):
     monkeypatch.setattr(log_module, "MOST_UNJUDGED", 2)
     log, now = Log(tmp_path / "log.sqlite"), time.time()
     log.add([Entry("ancient", "?", time=0), Entry("judged", "?", verdict="wrong", time=0)])
-    log.add(Entry(f"new{n}", "?", time=now + n) for n in range(3))
+    log.add([Entry(f"new{n}", "?", time=now - 9 + n) for n in range(3)])
     log.judge("new1")
     for gone in ("ancient", "new0"):
         with pytest.raises(InputError, match="no answer"):
@@ -115,3 +115,12 @@ def test_fifty_kills_lose_nothing_that_was_acknowledged(tmp_path):
         assert rulebook.read().definitions["last"]
         assert rulebook.history()
     assert len(acknowledged) >= 25
+
+
+def test_a_correction_adds_to_a_comment(pets):
+    with zasql.connect(pets, writer("SELECT 1")) as db:
+        answer = db.ask("Two?")
+        answer.feedback("Too few.")
+        answer.feedback(sql="SELECT 2")
+    [entry] = db.workspace.log.lessons()
+    assert (entry.comment, entry.right_sql) == ("Too few.", "SELECT 2")

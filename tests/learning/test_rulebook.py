@@ -8,6 +8,7 @@ import zasql
 from tests.mock_openai import MockOpenAI
 from tests.pets import sql_prompts, writer
 from zasql.core.errors import InputError
+from zasql.core.question import Question
 from zasql.interfaces.cli import main
 
 BOOK = """\
@@ -89,9 +90,38 @@ def test_an_approval_lapses(pets, book, make_sqlite, change):
     assert "'Who?'" in run("rules", pets)["stale"][0]
 
 
-def test_a_question_with_a_relative_date_cannot_be_approved(pets, book):
-    with zasql.connect(pets) as db, pytest.raises(InputError, match="relative date"):
-        db.knowledge.approve("Who came last week?", "SELECT 1")
+@pytest.mark.parametrize(
+    ("question", "sql"),
+    [
+        (Question("Who came last week?"), "SELECT 1"),
+        (Question("Wer kam seit Montag?"), "SELECT 1 WHERE 'x' >= '2025-08-11'"),
+        (Question("Who, from 2020 to this morning?"), "SELECT '2020-01-01', '2025-08-14'"),
+        (Question("Who is rich?", evidence="over 300"), "SELECT 1"),
+    ],
+)
+def test_a_question_that_does_not_stand_alone_cannot_be_approved(pets, book, question, sql):
+    with zasql.connect(pets) as db, pytest.raises(InputError, match=r"relative date|evidence"):
+        db.knowledge.approve(question, sql)
+
+
+def test_an_approved_query_runs_as_written_until_it_is_called_wrong(pets, book):
+    sql = "SELECT count(*) FROM pets WHERE kind = 'DOG' AND '2024-01-01' < '2025-01-01'"
+    with zasql.connect(pets, writer("SELECT 7")) as db:
+        db.knowledge.approve(Question("Dogs in Q1 2024?"), sql)
+        answer = db.ask("Dogs in Q1 2024?")
+        assert (answer.sql, answer.rows) == (sql, [[0]])
+        answer.feedback("No.")
+        assert db.ask("Dogs in Q1 2024?").rows == [[7]]
+
+
+@pytest.mark.parametrize("empty", ["", "{}", "null", "---\n...\n", "# Mine.\n"])
+def test_an_empty_rulebook_can_be_added_to(pets, book, empty):
+    book.write_text(empty)
+    book.chmod(0o600)
+    with zasql.connect(pets) as db:
+        db.knowledge.approve(Question("One?"), "SELECT 1")
+    assert len(run("rules", pets)["approved"]) == 1
+    assert (book.stat().st_mode & 0o777, "Mine" in book.read_text()) == (0o600, "Mine" in empty)
 
 
 def test_a_schema_change_flags_and_retires_a_rule(pets, book, make_sqlite):
@@ -106,8 +136,10 @@ def test_a_schema_change_flags_and_retires_a_rule(pets, book, make_sqlite):
         ("    text: A", "    txet: A", "line 4: there is no key 'txet'"),
         ("definitions", "definitons", "line 7: there is no key 'definitons'"),
         ("false", "perhaps", "line 6: enabled"),
-        ("id: old", "id: dogs", "line 2: rules: two rules have the id dogs"),
+        ("id: old", "id: dogs", "line 6: another rule has the id dogs"),
         ("  rich: a", "  rich: a: b", "line 8"),
+        ("# Ours.", "2024: x", "line 1"),
+        ("[pets.kind]", "pets", "line 5: scope must be a list"),
         ("# Ours.", "format: 2", "line 1: its format is newer"),
     ],
 )
@@ -141,7 +173,7 @@ def test_review_keeps_comments_and_can_be_undone(shop, book, pupil, write_log, m
 
 def test_undo_never_loses_an_edit(pets, book):
     with zasql.connect(pets) as db:
-        db.knowledge.approve("One?", "SELECT 1")
+        db.knowledge.approve(Question("One?"), "SELECT 1")
     book.write_text(edited := book.read_text() + "# Mine.\n")
     assert "edited" in run("rules", pets, "--undo", status=1)["message"]
     assert book.read_text() == edited

@@ -36,7 +36,7 @@ class Team:
         self.runs_locally = any(model.profile.local for model in panel)
         self.is_brief = leader.profile.brief
         self.log = workspace.log
-        self.knowledge = Knowledge(workspace.rulebook, database, settings)
+        self.knowledge = Knowledge(workspace, database, settings)
         self.schema = AugmentedSchema(
             database, workspace.derived, self.knowledge, settings, brief=self.is_brief
         )

@@ -49,6 +49,7 @@ class Report:
     level: str = ""
     cause: str = ""
     missing: str = ""
+    tables: tuple[str, ...] = ()  # those that the queries read, each with its columns
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ class Proposal:
     trial: Trial | None = None
     # dropped: the model had no rule, or one that may not be used. Such a draft has no text.
     status: Literal["pending", "accepted", "rejected", "dropped", "unreadable"] = "pending"
+    time: float = field(default_factory=time.time)
 
     @property
     def warnings(self) -> list[str]:

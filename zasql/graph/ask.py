@@ -76,7 +76,7 @@ async def recall_approved(state: AskState) -> Command[Literal["gather_schema", "
     if run.on_trial is None and (
         sql := await asyncio.to_thread(team.knowledge.approved_sql, state["question"])
     ):
-        verifier = Verifier(team.examiner, team.settings)
+        verifier = Verifier(team.examiner.verbatim(), team.settings)
         verdict = await verifier.vote(SampleSource.of([sql], APPROVED))
         if verdict.winner:
             run.verdict = verdict
@@ -138,4 +138,6 @@ def _entry(answer: Answer, question: Question) -> Entry:
         problem = answer.message
     elif answer.agreement == "split":
         problem = "The samples disagreed."
-    return Entry(answer.id, question.text, question.evidence, answer.sql or "", problem)
+    # Anybody may have asked it; only feedback says who stands behind an entry.
+    sql = answer.sql or ""
+    return Entry(answer.id, question.text, question.evidence, sql, problem, trusted=False)

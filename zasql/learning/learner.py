@@ -12,6 +12,7 @@ from zasql.agents.distiller.review import Decision
 from zasql.agents.distiller.study import Study
 from zasql.api import Connection, connect
 from zasql.core.answer import Answer
+from zasql.core.hidden import HiddenNames
 from zasql.core.lessons import Entry, Proposal
 from zasql.core.loop import wait_for
 from zasql.core.progress import Progress
@@ -19,6 +20,7 @@ from zasql.core.question import Question
 from zasql.core.rule import Rule
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget
+from zasql.core.wording import several
 from zasql.database.database import Database
 from zasql.evaluation.locations import holds_several, locate
 from zasql.evaluation.run import Run
@@ -69,20 +71,19 @@ class Learner:
         for model in self._panel:
             wait_for(model.close())
 
-    def import_log(self, path: str | Path) -> int:
-        """Adds a file's rows to the log, as the owner's word, and says how many failures it has."""
+    def import_log(self, path: str | Path) -> None:
+        """Adds a file's rows to the log, as the owner's word."""
         rows = read_log(Path(path), several_databases=self._several)
         entries = []
         with self._progress.bar("Importing", len(rows), "row") as advance:
             for entry in rows:
                 entries.append(self._judged(entry))
                 advance(1)
-        self.workspace.log.add(entries)
-        return sum(entry.is_failure for entry in entries)
+        self._add(entries)
 
     def import_run(self, run: Run) -> None:
         """Adds the scored answers of an evaluation to the log."""
-        self.workspace.log.add(entries_of(run, several_databases=self._several))
+        self._add(list(entries_of(run, several_databases=self._several)))
 
     def learn(
         self, *, unattended: bool = False, reviewer: Callable[[Proposal], Decision] | None = None
@@ -93,7 +94,9 @@ class Learner:
         """
         self.workspace.rulebook.read()  # a typo in it is reported before anything is paid for
         before = self._budget.spent
-        if any(entry.is_failure for entry in self.workspace.log.lessons()):
+        lessons = self.workspace.log.lessons()
+        self._conceal(lessons)
+        if any(entry.is_failure for entry in lessons):
             self._run_graph(unattended, reviewer)
         return outcome_of(self.workspace, self._budget.spent - before)
 
@@ -110,6 +113,22 @@ class Learner:
     async def answer(self, entry: Entry, rules: Sequence[Rule]) -> Answer:
         connection = await asyncio.to_thread(self.connection, entry.db_id)
         return await connection.atry(Question(entry.question, entry.evidence), rules, self._budget)
+
+    def _add(self, entries: list[Entry]) -> None:
+        self._conceal(entries)
+        if left_out := self.workspace.log.add(entries):
+            self._progress.notice(
+                f"Left out for naming something hidden: {several(left_out, 'row')}."
+            )
+
+    def _conceal(self, entries: Sequence[Entry]) -> None:
+        """The log of several databases hides what any of them does."""
+        if self._several:
+            logs = [self.connection(name).workspace.log for name in {it.db_id for it in entries}]
+            signs = self.workspace.log.hidden.signs.union(*(it.hidden.signs for it in logs))
+            log = replace(self.workspace.log, hidden=HiddenNames(signs))
+            self.workspace = replace(self.workspace, log=log)
+            log.purge()
 
     def _run_graph(self, unattended: bool, reviewer: Callable[[Proposal], Decision] | None) -> None:
         from langgraph.types import Command
@@ -133,13 +152,13 @@ class Learner:
             step = Command(resume=asdict(decision))
 
     def _judged(self, entry: Entry) -> Entry:
-        """A row is a success if its query returns what the right one does."""
+        """A success is a query that returns what the right one does, and drew no comment."""
         if not entry.right_sql:
-            self.connection(entry.db_id)  # an unknown database is an error before anything is kept
             return entry
         verdict = self._opened(entry.db_id)[1].judge(entry.sql, [entry.right_sql])
         entry = replace(entry, hardness=entry.hardness or verdict.hardness)
-        return replace(entry, verdict="right", right_sql="") if verdict.correct else entry
+        is_right = verdict.correct and (not entry.comment or entry.sql == entry.right_sql)
+        return replace(entry, verdict="right", right_sql="") if is_right else entry
 
     def _opened(self, db_id: str) -> tuple[Connection, Scorer]:
         with self._lock:

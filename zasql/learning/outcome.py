@@ -65,8 +65,8 @@ def outcome_of(workspace: Workspace, usage: Usage) -> Outcome:
     proposals = log.notes(Proposal).values()
     unread += sum(proposal.status == "unreadable" for proposal in proposals)
     return Outcome(
-        {pattern: members for pattern, members in cases.items() if pattern},
-        cases.get(None, []),
+        {pattern: members for pattern, members in cases if pattern},
+        next((members for pattern, members in cases if pattern is None), []),
         [proposal for proposal in proposals if proposal.text],
         {it.id: topic.name for topic in find_topics(log) for it in topic.entries},
         unread,

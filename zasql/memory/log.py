@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from zasql.core.errors import InputError
 from zasql.core.hidden import HiddenNames
-from zasql.core.lessons import Entry
+from zasql.core.lessons import Entry, Proposal
 from zasql.core.question import MAX_QUESTION_CHARACTERS
 from zasql.database.query import MAX_SQL_CHARACTERS
 
@@ -46,13 +46,14 @@ class Log:
 
     path: Path
     hidden: HiddenNames = HiddenNames()  # noqa: RUF009 (it is frozen)
+    # Reports and patterns can quote stored values, so schema-only mode has its own.
+    schema_only: bool = False
 
-    def add(self, entries: Iterable[Entry]) -> int:
-        """Says how many were new. One that names something hidden is left out."""
-        rows = [_row(it) for it in entries if not self.hidden.found_in(_all_text(it))]
+    def add(self, entries: Sequence[Entry]) -> int:
+        """Says how many were left out because they name something hidden."""
+        rows = [_row(it) for it in entries if not self.hidden.found_in(_beyond_question(it))]
         with self._transaction() as store:
-            added = store.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
-            count = added.rowcount
+            store.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
             cutoff = time.time() - UNJUDGED_DAYS * 86_400
             store.execute("DELETE FROM entries WHERE teaches = 0 AND time < ?", (cutoff,))
             for teaches in {row[1] for row in rows}:
@@ -61,7 +62,7 @@ class Log:
                     " WHERE teaches = ? ORDER BY time DESC LIMIT -1 OFFSET ?)",
                     (teaches, MOST_LESSONS if teaches else MOST_UNJUDGED),
                 )
-        return count
+        return len(entries) - len(rows)
 
     def judge(
         self,
@@ -72,7 +73,7 @@ class Log:
         right: bool = False,
         trusted: bool = True,
     ) -> Entry:
-        """Records a user's word on an answer, in place of any earlier one."""
+        """Records a user's word on an answer, which adds to or replaces any earlier one."""
         if len(comment) > MAX_QUESTION_CHARACTERS or len(sql) > MAX_SQL_CHARACTERS:
             raise InputError(
                 f"A comment may have {MAX_QUESTION_CHARACTERS:,} characters, "
@@ -88,12 +89,14 @@ class Log:
                 raise InputError(f"Answer {answer_id} has no query that could be right.")
             if entry.verdict and entry.trusted and not trusted:
                 raise InputError(f"The owner has already judged answer {answer_id}.")
+            adds = entry.verdict == "wrong" and not right and entry.trusted == trusted
             entry = replace(
                 entry,
                 verdict="right" if right else "wrong",
-                comment=comment.strip(),
-                right_sql=sql.strip(),
+                comment=comment.strip() or (entry.comment if adds else ""),
+                right_sql=sql.strip() or (entry.right_sql if adds else ""),
                 trusted=trusted,
+                time=time.time(),
             )
             store.execute("DELETE FROM entries WHERE id = ?", (answer_id,))
             store.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", _row(entry))
@@ -101,21 +104,28 @@ class Log:
 
     def lessons(self) -> list[Entry]:
         """The failures and the confirmed answers, oldest first."""
-        with self._transaction(write=False) as store:
-            rows = store.execute("SELECT body FROM entries WHERE teaches = 1 ORDER BY time, id")
-            return [Entry(**json.loads(body)) for (body,) in rows]
+        return self._select("teaches = 1")
+
+    def was_called_wrong(self, sql: str, question: Callable[[str], bool]) -> bool:
+        """Whether the owner's last word on this query, for such a question, was "wrong"."""
+        said = [
+            entry.verdict
+            for entry in self._select("teaches = 1 AND json_extract(body, '$.sql') = ?", sql)
+            if entry.verdict and entry.trusted and question(entry.question)
+        ]
+        return said[-1:] == ["wrong"]
 
     def notes(self, shape: type[Note]) -> dict[str, Note]:
         """Every note of one type, by key. One whose key is an entry's id goes when that changes."""
         with self._transaction(write=False) as store:
             rows = store.execute(
-                "SELECT key, body FROM notes WHERE kind = ? ORDER BY rowid", (shape.__name__,)
+                "SELECT key, body FROM notes WHERE kind = ? ORDER BY rowid", (self._kind(shape),)
             )
             return {key: _codec(shape).validate_json(body) for key, body in rows}
 
     def keep(self, shape: type[Note], notes: Mapping[str, Note], *, only: bool = False) -> None:
         """With `only`, other notes of that type are dropped."""
-        kind, codec = shape.__name__, _codec(shape)
+        kind, codec = self._kind(shape), _codec(shape)
         with self._transaction() as store:
             if only:
                 store.execute("DELETE FROM notes WHERE kind = ?", (kind,))
@@ -134,8 +144,18 @@ class Log:
             for table in ("entries", "notes"):
                 store.execute(
                     f"DELETE FROM {table} WHERE is_hidden((SELECT coalesce(group_concat(atom, ' '),"
-                    " '') FROM json_tree(body) WHERE type = 'text'))"
+                    " '') FROM json_tree(body) WHERE type = 'text' AND key <> 'question'))"
                 )
+
+    def _select(self, condition: str, *values: str) -> list[Entry]:
+        with self._transaction(write=False) as store:
+            sql = f"SELECT body FROM entries WHERE {condition} ORDER BY time, id"
+            return [Entry(**json.loads(body)) for (body,) in store.execute(sql, values)]
+
+    def _kind(self, shape: type) -> str:
+        return shape.__name__ + (
+            " (schema-only)" if self.schema_only and shape is not Proposal else ""
+        )
 
     def _entry(self, store: sqlite3.Connection, answer_id: str) -> Entry:
         row = store.execute("SELECT body FROM entries WHERE id = ?", (answer_id,)).fetchone()
@@ -169,11 +189,13 @@ class Log:
 _codec: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def _all_text(entry: Entry) -> str:
-    texts = (entry.question, entry.evidence, entry.sql, entry.problem, entry.comment)
-    return " ".join((*texts, entry.right_sql))
+def _beyond_question(entry: Entry) -> str:
+    """The asker's own words reveal nothing, and "password" is also just a word."""
+    return " ".join((entry.evidence, entry.sql, entry.problem, entry.comment, entry.right_sql))
 
 
 def _row(entry: Entry) -> tuple[str, bool, float, str]:
     teaches = entry.is_failure or entry.verdict == "right"
-    return entry.id, teaches, entry.time, json.dumps(asdict(entry))
+    # Half of a character, as from a cut emoji, could be stored but never sent or shown.
+    body = json.dumps(asdict(entry), ensure_ascii=False).encode(errors="replace").decode()
+    return entry.id, teaches, entry.time, body

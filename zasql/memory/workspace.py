@@ -35,7 +35,7 @@ def open_workspace(database: Database, settings: Settings) -> Workspace:
     # Values sampled as one role, or under other privacy settings, must not reach this connection.
     role = root / _hashed([database.role])
     derived = role / _hashed(map(sorted, (settings.include, settings.hide, settings.reveal)))
-    log = Log(role.with_suffix(".log.sqlite"), HiddenNames.of(catalog))
+    log = Log(role.with_suffix(".log.sqlite"), HiddenNames.of(catalog), settings.schema_only)
     hidden = {_hashed([name]) for name in catalog.hidden}
     with _privately(role, settings), FileLock(role.with_suffix(".lock")):
         exposing = [it for it in role.iterdir() if it != derived and hidden - _hidden_from(it)]
@@ -56,9 +56,13 @@ def open_workspace(database: Database, settings: Settings) -> Workspace:
 def open_shared_workspace(databases: str, settings: Settings) -> Workspace:
     """For learning from a folder of databases, or a URL template, as a whole."""
     place = databases if "://" in databases else Path(databases).resolve()
-    root = settings.home / "databases" / _hashed([str(place).rpartition("@")[2], settings.hide])
+    root = settings.home / "databases" / _hashed([str(place).rpartition("@")[2]])
     with _privately(root, settings):
-        return Workspace(root, Log(root / "log.sqlite"), _rulebook(root, settings))
+        return Workspace(
+            root,
+            Log(root / "log.sqlite", schema_only=settings.schema_only),
+            _rulebook(root, settings),
+        )
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def _compared(what: str, had: _Parts, needed: _Parts) -> Iterator[Difference]:
 
 
 def _masked(node: exp.Expr) -> exp.Expr:
-    return exp.Literal.string("…") if node.is_string else node
+    return exp.Literal.string("…") if isinstance(node, exp.Literal) else node
 
 
 class _Shape:

@@ -29,6 +29,11 @@ class Examiner:
         self._checker = Checker(database)
         self._settings = settings
 
+    def verbatim(self) -> "Examiner":
+        """For a query that a person approved, and that must run as it is written."""
+        settings = self._settings.model_copy(update={"match_values": False, "mend": False})
+        return Examiner(self._database, self._values, settings)
+
     def examine(self, sql: str, cancellation: Cancellation | None = None) -> Candidate:
         findings: Sequence[Finding] = ()
         substitutions: Sequence[Substitution] = ()

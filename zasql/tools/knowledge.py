@@ -1,9 +1,12 @@
 """A rulebook as it applies to one database: what is current, and what bears on a question."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile
+
+from sqlglot import exp
 
 from zasql.core.catalog import Catalog, Table
 from zasql.core.errors import InputError, QueryError
@@ -16,18 +19,20 @@ from zasql.database.database import Database
 from zasql.database.query import Query
 from zasql.database.words import words
 from zasql.memory.rulebook.contents import Approved, Contents
-from zasql.memory.rulebook.file import Rulebook
+from zasql.memory.workspace import Workspace
 from zasql.tools.dates import periods_in
 from zasql.tools.values.wording import STOP_WORDS
 
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _GUIDANCE_TOKENS = 2000
 # A small model applies whatever it is shown, so it gets only the few rules that fit the question.
 _BRIEF_GUIDANCE_TOKENS = 120
 
 
 class Knowledge:
-    def __init__(self, rulebook: Rulebook, database: Database, settings: Settings):
-        self._rulebook = rulebook
+    def __init__(self, workspace: Workspace, database: Database, settings: Settings):
+        self._rulebook = workspace.rulebook
+        self._log = workspace.log
         self._database = database
         self._settings = settings
 
@@ -36,11 +41,11 @@ class Knowledge:
         rules = [*self.rules(), *extra]
         if not brief and sum(estimate_tokens(it.text) for it in rules) <= _GUIDANCE_TOKENS:
             return Guidance(shared=tuple(rules))
-        asked = _keywords(f"{question.text} {question.evidence}")
-        keywords = [asked & _keywords(" ".join((it.text, *it.scope))) for it in rules]
+        asked = keywords(f"{question.text} {question.evidence}")
+        shared = [asked & keywords(" ".join((it.text, *it.scope))) for it in rules]
         # A word that few rules have says more.
-        weights = {word: 1 / sum(word in it for it in keywords) for word in set().union(*keywords)}
-        scores = [sum(weights[word] for word in it) for it in keywords]
+        weights = {word: 1 / sum(word in it for it in shared) for word in set().union(*shared)}
+        scores = [sum(weights[word] for word in it) for it in shared]
         # A general rule may bear on any question, so it fills what room is left.
         ranked = [
             rule
@@ -89,26 +94,27 @@ class Knowledge:
 
     def approved_sql(self, question: Question) -> str | None:
         """The approved query for this very question, if it still holds."""
-        contents = self._contents()
-        asked = _plain(question.text)
-        pair = next(
-            (it for it in reversed(contents.approved) if _plain(it.question) == asked), None
-        )
-        if pair is None or question.evidence or self._is_relative(question.text):
+        contents, asked = self._contents(), _plain(question.text)
+        pairs = [it for it in contents.approved if _plain(it.question) == asked]
+        if not pairs or question.evidence or self._objection(pairs[-1], contents):
             return None
-        return pair.sql if self._holds(pair, contents) else None
+        return pairs[-1].sql
 
-    def approve(self, question: str, sql: str) -> None:
-        if self._is_relative(question):
-            raise InputError(
-                "The question has a relative date, so no one query stays right for it."
-            )
+    def approve(self, question: Question, sql: str) -> None:
+        if question.evidence:
+            raise InputError("The question came with evidence, so it does not stand alone.")
         self._database.run(sql)
-        with self._rulebook.changing(f"approved a query for {question!r}") as document:
+        if self._is_relative(question.text, sql):
+            raise InputError("The question has a relative date, so no query stays right for it.")
+        with self._rulebook.changing(f"approved a query for {question.text!r}") as document:
             fingerprint = self._fingerprint(sql, self._rulebook.read())
+            pair = {"question": question.text, "sql": sql, "fingerprint": fingerprint}
             pairs = document["approved"] = document.get("approved") or []
-            pairs[:] = [it for it in pairs if _plain(str(it["question"])) != _plain(question)]
-            pairs.append({"question": question, "sql": sql, "fingerprint": fingerprint})
+            same = [it for it in pairs if _plain(str(it["question"])) == _plain(question.text)]
+            if same:
+                same[-1].update(pair)
+            else:
+                pairs.append(pair)
 
     def stale(self) -> Iterator[str]:
         """What the database has changed under, and is therefore not used."""
@@ -120,20 +126,32 @@ class Knowledge:
             if not _exists(name, catalog):
                 yield f"{name} has a description, but is not in the database."
         for pair in contents.approved:
-            if not self._holds(pair, contents):
-                yield f"The tables or definitions changed since {pair.question!r} was approved."
+            if objection := self._objection(pair, contents):
+                yield f"The approved query for {pair.question!r} {objection}."
 
     def _contents(self) -> Contents:
         return self._rulebook.read() if self._settings.knowledge else Contents()
 
-    def _is_relative(self, question: str) -> bool:
-        return bool(periods_in(question, self._settings))
-
-    def _holds(self, pair: Approved, contents: Contents) -> bool:
+    def _objection(self, pair: Approved, contents: Contents) -> str:
         try:
-            return pair.fingerprint in ("", self._fingerprint(pair.sql, contents))
+            if pair.fingerprint not in ("", self._fingerprint(pair.sql, contents)):
+                return "dates from before its tables or the definitions changed"
+            if self._is_relative(pair.question, pair.sql):
+                return "has a relative date"
         except QueryError:
-            return False
+            return "cannot be read"
+        if self._log.was_called_wrong(pair.sql, lambda it: _plain(it) == _plain(pair.question)):
+            return "was called wrong"
+        return ""
+
+    def _is_relative(self, question: str, sql: str) -> bool:
+        """However it is worded, a relative date shows as a year that only the query names."""
+        literals = Query.parse(sql, self._database.catalog()).tree.find_all(exp.Literal)
+        years = {found[0] for it in literals if (found := _YEAR.match(it.name))}
+        if asked := set(_YEAR.findall(question)):
+            # A range that ends with a year is written up to the start of the next.
+            return not years <= asked | {str(int(year) + 1) for year in asked}
+        return bool(years or periods_in(question, self._settings))
 
     def _fingerprint(self, sql: str, contents: Contents) -> str:
         catalog = self._database.catalog()
@@ -149,9 +167,11 @@ def _exists(name: str, catalog: Catalog) -> bool:
     return bool(catalog.table(name) or (owner and owner.column(column)))
 
 
-def _keywords(text: str) -> set[str]:
+def keywords(text: str) -> set[str]:
     return set(words(text)) - STOP_WORDS
 
 
 def _plain(question: str) -> str:
-    return " ".join(question.casefold().split()).rstrip("?.! ")
+    """Spacing and letter case do not count, except where something is quoted."""
+    text = " ".join(question.split()).rstrip("?.! ")
+    return text if re.search(r"""["“`]|(?<!\w)['‘]""", text) else text.casefold()

@@ -1,7 +1,6 @@
 """Map: one report for each failure."""
 
 import asyncio
-from collections.abc import Iterator
 
 from zasql.agents.distiller.study import Study
 from zasql.agents.replies import read_fields
@@ -39,8 +38,14 @@ async def diagnose(study: Study) -> None:
             facts=case.facts,
         )
         fields = read_fields(reply)
-        said = (fields.get(name, "") for name in ("error type", "level", "cause", "missing"))
-        note = Report(tuple(case.differences), *said)
+        note = Report(
+            tuple(case.differences),
+            error_type=fields.get("error type", ""),
+            level=fields.get("level", ""),
+            cause=fields.get("cause", ""),
+            missing=fields.get("missing", ""),
+            tables=tuple(case.tables),
+        )
         await asyncio.to_thread(study.log.keep, Report, {entry.id: note})
 
     await study.each("Diagnosing", due, report)
@@ -72,16 +77,13 @@ class _Case:
         self.facts = [
             ("Evidence", entry.evidence),
             ("Wrong query", self._shown(entry.sql, wrong)),
-            ("It gave", wrong_outcome),
+            ("The wrong query gave", wrong_outcome),
             ("Logged problem", entry.problem if with_values else ""),
             ("Right query", self._shown(entry.right_sql, right)),
-            ("That gave", self._outcome(entry.right_sql, database)[0]),
-            *self._difference_facts(),
+            ("The right query gave", self._outcome(entry.right_sql, database)[0]),
+            *(("Difference", str(it)) for it in self.differences),
             ("The user said", entry.comment),
         ]
-
-    def _difference_facts(self) -> Iterator[tuple[str, str]]:
-        return (("Difference", str(it)) for it in self.differences)
 
     def _shown(self, sql: str, query: Query | None) -> str:
         if self._with_values:

@@ -1,99 +1,135 @@
-"""Draft: one rule for each topic that has none yet."""
+"""Draft: a rule for each topic whose failures no draft has dealt with."""
 
 import asyncio
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from zasql.agents.distiller.diagnosis import summary
 from zasql.agents.distiller.study import Study
-from zasql.agents.distiller.topics import Topic, find_topics
-from zasql.agents.replies import read_fields
-from zasql.core.lessons import Proposal
+from zasql.agents.distiller.topics import RECURRING, Topic, find_topics
+from zasql.core.lessons import Entry, Proposal, Report
 from zasql.core.rule import Rule
 from zasql.database.words import words
+from zasql.memory.rulebook.contents import Contents
 
 MOST_DRAFTS = 8  # in one run
 _CASES_SHOWN = 8
 _RULES_SHOWN = 40
-_REPLY_TOKENS = 200
+_REPLY_TOKENS = 300
 _RULE_CHARACTERS = 600
+_LABEL = re.compile(r"^\W*(RULE|REPLACES|CONTRADICTS)\W*?:\**", re.MULTILINE | re.IGNORECASE)
 
 
 async def draft(study: Study) -> None:
     """Rules are drafted one by one, so that each can take the others into account."""
     proposals = await asyncio.to_thread(study.log.notes, Proposal)
     contents = await asyncio.to_thread(study.rulebook.read)
-    drafted = {it.topic: it for it in proposals.values()}
+    earlier = defaultdict(list)
+    for proposal in proposals.values():
+        earlier[proposal.topic].append(proposal)
     topics = await asyncio.to_thread(find_topics, study.log)
-    due = [it for it in topics if _needs_draft(it, drafted.get(it.name))][:MOST_DRAFTS]
-    names = {topic.name for topic in due}
-    others = [it for it in proposals.values() if it.topic not in names]
-    rules = [Rule(it.id, it.text) for it in contents.rules if it.enabled]
-    rules += [Rule(it.id, it.text) for it in others if it.status == "pending" and it.trusted]
-    known = {words(it.text) for it in contents.rules} | {words(it.text) for it in others}
-    with study.progress.bar("Drafting", len(due)) as advance:
-        for topic in due:
-            proposal = await _propose(topic, rules, study)
-            if _is_usable(proposal.text, topic, study) and words(proposal.text) not in known:
-                known.add(words(proposal.text))
-                rules += [Rule(proposal.id, proposal.text)] if proposal.trusted else []
-            else:
-                proposal = replace(
-                    proposal,
-                    text="",
-                    cases=tuple(entry.id for entry, _ in topic.shown),
-                    status="dropped" if proposal.text else "unreadable",
-                )
-            await asyncio.to_thread(study.log.keep, Proposal, {proposal.id: proposal})
+    due = [(it, cases) for it in topics if (cases := _open_cases(it, earlier[it.name], contents))]
+    with study.progress.bar("Drafting", len(due[:MOST_DRAFTS])) as advance:
+        for topic, cases in due[:MOST_DRAFTS]:
+            rule_id = _rule_id(topic, len(earlier[topic.name]))
+            others = list(proposals.values())
+            proposal = await _propose(rule_id, topic, cases, contents, others, study)
+            known = {words(it.text) for it in contents.rules} | {words(it.text) for it in others}
+            if not _is_usable(proposal.text, topic, study) or words(proposal.text) in known:
+                said = bool(proposal.text)
+                proposal = replace(proposal, text="", status="dropped" if said else "unreadable")
+            proposals[rule_id] = proposal
+            await asyncio.to_thread(study.log.keep, Proposal, {rule_id: proposal})
             advance(1)
 
 
-def _needs_draft(topic: Topic, last: Proposal | None) -> bool:
-    """A topic whose rule was accepted or rejected is never drafted again."""
-    if last is None:
-        return True
-    if not last.text:
-        return len(topic.shown) >= 2 * len(last.cases)
-    now_trusted = any(entry.trusted for entry, _ in topic.shown)
-    return last.status == "pending" and now_trusted and not last.trusted
+def _rule_id(topic: Topic, round_number: int) -> str:
+    name = ascii((topic.name, round_number))
+    return "L-" + hashlib.sha256(name.encode()).hexdigest()[:6]
 
 
-async def _propose(topic: Topic, rules: Sequence[Rule], study: Study) -> Proposal:
-    # The owner's cases come first, and alone if there are any, so nobody else words the rule.
+def _open_cases(
+    topic: Topic, earlier: Sequence[Proposal], contents: Contents
+) -> list[tuple[Entry, Report]]:
+    """What to draft from now. The owner's cases come alone, so nobody else words the rule."""
+    # A teammate who shares the rulebook may have learned this, and edited it since.
+    if any(rule.id == _rule_id(topic, len(earlier)) for rule in contents.rules):
+        return []
     trusted = [case for case in topic.shown if case[0].trusted]
-    cases = (trusted or topic.shown)[-_CASES_SHOWN:]
+    earlier = [it for it in earlier if it.trusted or not trusted or it.status != "pending"]
+    if not earlier:
+        return trusted or topic.shown
+    last = earlier[-1]
+    is_open = last.status == "pending" and not (last.trial and last.trial.verdict == "failed")
+    if is_open or (topic.is_one_slip and last.status in ("accepted", "rejected")):
+        return []
+    newer = [case for case in trusted or topic.shown if case[0].time > last.time]
+    return newer if len(newer) >= RECURRING else []
+
+
+async def _propose(
+    rule_id: str,
+    topic: Topic,
+    cases: list[tuple[Entry, Report]],
+    contents: Contents,
+    others: Sequence[Proposal],
+    study: Study,
+) -> Proposal:
+    cases = cases[-_CASES_SHOWN:]
+    told = [(entry.question, summary(entry, report)) for entry, report in cases]
+    rules = [Rule(term, f"{term} is {text}") for term, text in contents.definitions.items()]
+    rules += [Rule(it.id, it.text) for it in contents.rules if it.enabled]
+    rules += [Rule(it.id, it.text) for it in others if it.status == "pending" and it.trusted]
+    rejected = [Rule(it.id, it.text) for it in others if it.status == "rejected" and it.trusted]
     reply = await study.consult(
         "draft",
         _REPLY_TOKENS,
         "RULE:",
-        cases=[(entry.question, summary(entry, report)) for entry, report in cases],
-        rules=()
-        if study.brief
-        else [it for it in rules if not study.hidden.found_in(it.text)][-_RULES_SHOWN:],
+        tables=list(dict.fromkeys(table for _, report in cases for table in report.tables)),
+        cases=told,
+        rules=_nearest(rules, str(told), study),
+        rejected=_nearest(rejected, str(told), study),
     )
-    fields = read_fields(reply, _RULE_CHARACTERS)
-    ids = {rule.id for rule in rules}
-    replaces, contradicts = (
-        name if (name := fields.get(it, "").rstrip(".")) in ids else ""
-        for it in ("replaces", "contradicts")
-    )
+    fields = _read_sections(reply)
+    replaces, contradicts = (fields.get(it, "").strip(" .`") for it in ("replaces", "contradicts"))
     return Proposal(
-        "L-" + hashlib.sha256(topic.name.encode(errors="replace")).hexdigest()[:6],
+        rule_id,
         fields.get("rule", ""),
         topic.name,
         topic.pattern.signatures[0],
         tuple(entry.id for entry, _ in cases),
         topic.scope,
-        replaces,
-        contradicts,
-        trusted=bool(trusted),
+        replaces if any(rule.id == replaces for rule in contents.rules) else "",
+        contradicts if any(rule.id == contradicts for rule in rules) else "",
+        trusted=cases[0][0].trusted,
     )
+
+
+def _nearest(rules: Sequence[Rule], text: str, study: Study) -> list[Rule]:
+    """A small model would copy them."""
+    said = set(words(text))
+    shown = [it for it in rules if not (study.brief or study.hidden.found_in(it.text))]
+    return sorted(shown, key=lambda it: -len(said.intersection(words(it.text))))[:_RULES_SHOWN]
+
+
+def _read_sections(reply: str) -> dict[str, str]:
+    """The first paragraph after each label, on one line."""
+    _, *parts = _LABEL.split(reply)
+    sections = reversed(list(zip(parts[::2], parts[1::2], strict=True)))
+    return {
+        label.lower(): " ".join(text.strip().partition("\n\n")[0].split())
+        for label, text in sections
+    }
 
 
 def _is_usable(text: str, topic: Topic, study: Study) -> bool:
     """A rule is general: it repeats no question or right query, and names nothing hidden."""
+    if not 0 < len(text) <= _RULE_CHARACTERS or text.startswith("NONE") or words(text) == ("none",):
+        return False
     said = " ".join(words(text))
     particulars = (it for entry, _ in topic.shown for it in (entry.question, entry.right_sql))
     quotes = any(len(it) > 3 and " ".join(it) in said for it in map(words, particulars))
-    return said not in ("", "none") and not quotes and not study.hidden.found_in(text)
+    return not quotes and not study.hidden.found_in(text)

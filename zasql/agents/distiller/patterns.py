@@ -22,7 +22,7 @@ _MERGED = re.compile(r"^\W*(\d+(?:[, ]+\d+)*)[, ]*\|([^|\n]+)\|(.+)$", re.MULTIL
 async def reduce(study: Study) -> None:
     """Merges the kinds of new report into the patterns so far, in a tree, so any number fit."""
     patterns = list((await asyncio.to_thread(study.log.notes, Pattern)).values())
-    known = {signature: at for at, it in enumerate(patterns) for signature in it.signatures}
+    known = {signature for pattern in patterns for signature in pattern.signatures}
     new: dict[str, Pattern] = {}
     for entry, report in await _unlabelled(study):
         if (name := _signature(report, study)) and name not in known:
@@ -40,6 +40,11 @@ async def reduce(study: Study) -> None:
         if len(merged) > max(MOST_PATTERNS, 0.9 * len(patterns)):
             merged = sorted(merged, key=lambda it: -it.size)[:MOST_PATTERNS]
         patterns, must_merge = merged, False
+    # What fitted no pattern may fit one now.
+    labels = await asyncio.to_thread(study.log.notes, Label)
+    signatures = {signature for pattern in patterns for signature in pattern.signatures}
+    aligned = {key: it for key, it in labels.items() if it.signature in signatures}
+    await asyncio.to_thread(lambda: study.log.keep(Label, aligned, only=True))
     kept = {pattern.signatures[0]: pattern for pattern in patterns}
     await asyncio.to_thread(lambda: study.log.keep(Pattern, kept, only=True))
 
@@ -65,7 +70,8 @@ async def align(study: Study) -> None:
 async def _unlabelled(study: Study) -> list[tuple[Entry, Report]]:
     reports = await asyncio.to_thread(study.log.notes, Report)
     labels = await asyncio.to_thread(study.log.notes, Label)
-    due = (it for it in await study.failures() if it.id in reports and it.id not in labels)
+    settled = {key for key, label in labels.items() if label.readable}
+    due = (it for it in await study.failures() if it.id in reports and it.id not in settled)
     return [(entry, reports[entry.id]) for entry in due]
 
 

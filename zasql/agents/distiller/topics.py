@@ -6,71 +6,88 @@ from zlib import crc32
 
 from zasql.core.lessons import Entry, Label, Pattern, Report
 from zasql.memory.log import Log
+from zasql.tools.knowledge import keywords
 
-# A slip that recurs word for word this often is a convention, and gets a rule of its own.
-_RECURRING = 3
+Case = tuple[Entry, Report]
+
+# A slip that recurs this often is a convention, and gets a rule of its own.
+RECURRING = 3
 _HELD_BACK_SHARE = 3  # one in this many
+# Comments say the same if they share this much of their words.
+_SHARED_WORDS = 0.3
+_MOST_SAYINGS = 200
 
 
 @dataclass(frozen=True)
 class Topic:
     name: str
     pattern: Pattern
-    shown: list[tuple[Entry, Report]]  # what a rule may be drafted from
-    held_back: list[Entry]  # what it is tried on
     scope: tuple[str, ...]
     entries: list[Entry]
+    shown: list[Case]  # what a rule may be drafted from
+    held_back: list[Entry]  # what it is tried on
+
+    @property
+    def is_one_slip(self) -> bool:
+        """Otherwise it is whatever remains of its pattern."""
+        return self.name != self.pattern.signatures[0]
 
 
-def cases_by_pattern(log: Log) -> dict[Pattern | None, list[tuple[Entry, Report]]]:
+def cases_by_pattern(log: Log) -> list[tuple[Pattern | None, list[Case]]]:
     """The failures that have a report, largest pattern first. None stands for "other"."""
-    owners = {name: it for it in log.notes(Pattern).values() for name in it.signatures}
-    reports, labels = log.notes(Report), log.notes(Label)
+    patterns, reports, labels = log.notes(Pattern), log.notes(Report), log.notes(Label)
+    owners = {name: key for key, it in patterns.items() for name in it.signatures}
     cases = defaultdict(list)
     for entry in log.lessons():
         if entry.is_failure and entry.id in reports:
-            pattern = owners.get(labels.get(entry.id, Label()).signature)
-            cases[pattern].append((entry, reports[entry.id]))
-    return dict(sorted(cases.items(), key=lambda item: -len(item[1])))
+            key = owners.get(labels.get(entry.id, Label()).signature, "")
+            cases[key].append((entry, reports[entry.id]))
+    return sorted(
+        ((patterns.get(key), it) for key, it in cases.items()), key=lambda it: -len(it[1])
+    )
 
 
 def find_topics(log: Log) -> list[Topic]:
     """Largest first."""
-    groups: dict[str, tuple[Pattern, list[tuple[Entry, Report]]]] = {}
-    scopes: dict[str, tuple[str, ...]] = {}
-    for pattern, cases in cases_by_pattern(log).items():
-        if pattern is None:
-            continue
-        counts = Counter(slip for case in cases for slip in _slips(*case))
-        for entry, report in cases:
-            slips = _slips(entry, report)
-            slip = max(slips, key=counts.__getitem__, default="")
-            name = slip if counts[slip] >= _RECURRING else pattern.signatures[0]
-            # Questions on several databases cannot share a rule about one's columns.
-            scopes[name] = slips[slip] if name == slip and not entry.db_id else ()
-            groups.setdefault(name, (pattern, []))[1].append((entry, report))
-    topics = [_split(name, *group, scopes[name]) for name, group in groups.items()]
+    aligned = [
+        (pattern, case) for pattern, cases in cases_by_pattern(log) if pattern for case in cases
+    ]
+    aligned.sort(key=lambda it: it[1][0].time)
+    sayings: dict[str, set[str]] = {}
+    slips = [_slips(*case, sayings) for _, case in aligned]
+    counts = Counter(slip for own in slips for slip in own)
+    groups: dict[str, tuple[Pattern, tuple[str, ...], list[Case]]] = {}
+    for (pattern, case), own in zip(aligned, slips, strict=True):
+        slip = max(own, key=counts.__getitem__, default="")
+        name = slip if counts[slip] >= RECURRING else pattern.signatures[0]
+        groups.setdefault(name, (pattern, own.get(name, ()), []))[2].append(case)
+    topics = [_split(name, *group) for name, group in groups.items()]
     return sorted(topics, key=lambda it: -len(it.entries))
 
 
-def _slips(entry: Entry, report: Report) -> dict[str, tuple[str, ...]]:
+def _slips(
+    entry: Entry, report: Report, sayings: dict[str, set[str]]
+) -> dict[str, tuple[str, ...]]:
     """What went wrong in particular, each with the columns concerned."""
     if entry.db_id:
+        return {}  # several databases share no rule about one's columns
+    if slips := {str(it): it.columns for it in report.differences if it.columns}:
+        return slips
+    if not (said := keywords(entry.comment)):
         return {}
-    slips = {str(it): it.columns for it in report.differences if it.columns}
-    comment = " ".join(entry.comment.casefold().split()).rstrip(".!")
-    return slips or ({comment: ()} if comment else {})
+    for comment, known in sayings.items():
+        if len(said & known) >= _SHARED_WORDS * len(said | known):
+            return {comment: ()}
+    if len(sayings) < _MOST_SAYINGS:
+        sayings[entry.comment] = said
+    return {entry.comment: ()}
 
 
-def _split(
-    name: str, pattern: Pattern, cases: list[tuple[Entry, Report]], scope: tuple[str, ...]
-) -> Topic:
+def _split(name: str, pattern: Pattern, scope: tuple[str, ...], cases: list[Case]) -> Topic:
     # By question, so that one which was asked twice is not on both sides.
-    questions = sorted(
-        {entry.question for entry, _ in cases}, key=lambda it: crc32(it.encode(errors="replace"))
-    )
+    questions = sorted({entry.question for entry, _ in cases}, key=lambda it: crc32(it.encode()))
     count = max(len(questions) // _HELD_BACK_SHARE, min(2, len(questions) - 1))
     held = set(questions[:count])
     held_back = {entry.question: entry for entry, _ in cases if entry.question in held}
     shown = [case for case in cases if case[0].question not in held]
-    return Topic(name, pattern, shown, list(held_back.values()), scope, [it for it, _ in cases])
+    return Topic(name, pattern, scope, [it for it, _ in cases], shown, list(held_back.values()))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from zasql.core.errors import InputError
+from zasql.core.question import Question
 from zasql.interfaces.cli.common import command, print_json
 from zasql.interfaces.cli.targets import FILE, check_targets, write_target
 
@@ -46,7 +47,8 @@ def feedback(
             connection.database.run(sql)
         entry = connection.workspace.log.judge(answer_id, comment, sql=sql, right=right)
         if approve:
-            connection.knowledge.approve(entry.question, entry.right_sql or entry.sql)
+            question = Question(entry.question, entry.evidence)
+            connection.knowledge.approve(question, entry.right_sql or entry.sql)
     if as_json:
         print_json({"status": "recorded", "id": entry.id, "verdict": entry.verdict})
     else:

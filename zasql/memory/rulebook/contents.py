@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
 FORMAT = 1
 MAX_RULE_CHARACTERS = 2000
@@ -42,13 +42,3 @@ class Contents(_Strict):
     definitions: dict[Text, Wording] = {}
     descriptions: dict[Text, Wording] = {}  # by table, or table.column
     approved: tuple[Approved, ...] = ()
-
-    @field_validator("rules")
-    @classmethod
-    def _have_distinct_ids(cls, rules: tuple[KeptRule, ...]) -> tuple[KeptRule, ...]:
-        seen = set()
-        for rule in rules:
-            if rule.id in seen:
-                raise ValueError(f"two rules have the id {rule.id}")
-            seen.add(rule.id)
-        return rules

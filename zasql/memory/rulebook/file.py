@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -45,10 +46,13 @@ class Rulebook:
             before = self._text()
             _parse(before, self.path)
             yaml = _yaml()
-            document = yaml.load(before) or yaml.load(f"{before}\nformat: {FORMAT}\n".lstrip())
+            loaded = yaml.load(before)
+            document = loaded or {"format": FORMAT}
             yield document
             yaml.dump(document, stream := io.StringIO())
-            after = stream.getvalue()
+            # A file that held nothing but comments gives the parser nothing to hang them on.
+            comments = [] if loaded else [it for it in before.splitlines() if it.startswith("#")]
+            after = "\n".join([*comments, stream.getvalue()])
             if _parse(after, self.path) == _parse(before, self.path):
                 return
             records = self._records()
@@ -126,16 +130,24 @@ def _parse(text: str, path: Path) -> Contents:
         raise InputError(f"{path}, line 1: expected sections such as `rules:`.")
     try:
         # A section with nothing under it is an empty one.
-        return Contents.model_validate({k: v for k, v in document.items() if v is not None})
+        contents = Contents.model_validate({k: v for k, v in document.items() if v is not None})
     except ValidationError as error:
         # A misspelt key also makes the right one missing; the misspelling is the better clue.
         fault = min(error.errors(), key=lambda it: it["type"] != "extra_forbidden")
-        name = next(part for part in reversed(fault["loc"]) if isinstance(part, str))
+        name = next((it for it in reversed(fault["loc"]) if isinstance(it, str)), "a key")
         problem = {
             "extra_forbidden": f"there is no key {name!r}",
+            "tuple_type": f"{name} must be a list",
             "literal_error": "its format is newer than this zasql reads",
-        }.get(fault["type"], f"{name}: {fault['msg'].removeprefix('Value error, ')}")
+        }.get(fault["type"], f"{name}: {fault['msg']}")
         raise InputError(f"{path}, line {_line(document, fault['loc'])}: {problem}.") from None
+    seen = set()
+    for at, rule in enumerate(contents.rules):
+        if rule.id in seen:
+            line = _line(document, ("rules", at))
+            raise InputError(f"{path}, line {line}: another rule has the id {rule.id}.")
+        seen.add(rule.id)
+    return contents
 
 
 def _line(node: Any, steps: Sequence[int | str]) -> int:
@@ -149,3 +161,5 @@ def _line(node: Any, steps: Sequence[int | str]) -> int:
 def _write(path: Path, text: str) -> None:
     with replacing(path.resolve()) as draft:
         draft.write_text(text, encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, draft)
