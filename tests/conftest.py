@@ -1,4 +1,5 @@
 import os
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -9,6 +10,9 @@ from tests.servers import MariaDBServer, NotInstalledError, PostgresServer
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+# A shell starts background jobs with Ctrl-C ignored, and tests of Ctrl-C would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

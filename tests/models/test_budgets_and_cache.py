@@ -15,7 +15,7 @@ from zasql.models.model import ChatModel
 from zasql.models.profiles import Profile
 
 # 100 tokens of prompt, so 200 at the most and 110 as it turns out.
-REQUEST = Request((Message("user", "x" * 350),), max_tokens=100)
+REQUEST = Request((Message("user", "x" * 300),), max_tokens=100)
 USAGE = Usage(1, 100, 60, 10)
 
 
@@ -91,7 +91,7 @@ def test_a_question_charges_its_job_and_the_error_names_the_cap_it_met():
 
 
 def test_usage_is_estimated_where_none_is_reported():
-    model = ChatModel(Counting(Reply("y" * 35, Usage())), Settings())
+    model = ChatModel(Counting(Reply("y" * 30, Usage())), Settings())
     assert ask(model).usage == Usage(1, 100, 0, 10)
 
 
