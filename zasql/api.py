@@ -12,7 +12,7 @@ from zasql.agents.team import Team
 from zasql.agents.verifier import SampleSource, Verifier
 from zasql.core.answer import Answer
 from zasql.core.loop import on_shared_loop, wait_for
-from zasql.core.progress import Progress
+from zasql.core.progress import Progress, Silence
 from zasql.core.question import Question
 from zasql.core.rule import Rule
 from zasql.core.settings import Settings
@@ -155,7 +155,9 @@ class Connection:
 
         run = Run(team, budget, on_trial)
         asked = {"messages": [("user", question.text)], "evidence": question.evidence}
-        await graph.ainvoke(asked, context=run)
+        progress = Silence() if budget else self._progress  # a bulk job has a bar of its own
+        with progress.bar("Writing and running queries", None, " samples") as run.on_sample:
+            await graph.ainvoke(asked, context=run)
         assert run.answer is not None
         return run.answer
 

@@ -2,6 +2,7 @@ import asyncio
 import json
 import multiprocessing
 import threading
+from contextlib import contextmanager
 
 import pytest
 from langchain_core.messages import AIMessage
@@ -12,6 +13,7 @@ from tests.pets import fenced, sql_prompts, writer
 from zasql.agents import poll
 from zasql.core.errors import InputError
 from zasql.core.loop import wait_for
+from zasql.core.progress import Silence
 from zasql.models.scripted import ScriptedModel
 
 COUNT = "SELECT count(*) FROM pets"
@@ -188,3 +190,15 @@ def test_a_forked_process_gets_a_loop_of_its_own():
     child.join(10)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_each_sample_shows_as_progress(pets):
+    class Counting(Silence):
+        steps = 0
+
+        @contextmanager
+        def bar(self, label, total, unit="it"):
+            yield lambda amount: setattr(self, "steps", self.steps + amount)
+
+    progress = Counting()
+    assert ask(pets, writer(COUNT), progress=progress).samples == progress.steps == 2

@@ -28,7 +28,8 @@ class Progress:
             unit_scale=unit == "B",
             disable=None,
             leave=False,
-            delay=0.3,
+            # Work of unknown length may be long before its first step.
+            delay=0.3 if total is not None else 0,
         ) as bar:
             yield bar.update
 

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, TypeVar
 
 from langchain_core.messages import AIMessage
@@ -15,6 +14,7 @@ from langgraph.types import Command
 
 from zasql.agents.verifier import SampleSource, Verifier
 from zasql.core.answer import APPROVED, Answer
+from zasql.core.candidate import Draft
 from zasql.core.lessons import Entry
 from zasql.core.question import Question
 from zasql.graph.state import AskInput, AskOutput, AskState, Run
@@ -101,7 +101,12 @@ def write_prompts(state: AskState) -> Update:
 async def verify(state: AskState) -> Command[Literal["gather_schema", "write_prompts", "report"]]:
     run, team = state["run"], state["run"].team
     may_repair = state["repairs"] < team.settings.max_repairs
-    draw = partial(team.generator.draft, state["prompts"], run.budget)
+
+    async def draw(number: int) -> Draft:
+        draft = await team.generator.draft(state["prompts"], run.budget, number)
+        run.on_sample(1)
+        return draft
+
     verdict = await state["verifier"].vote(
         SampleSource(draw, patient=team.runs_locally), may_repair=may_repair
     )

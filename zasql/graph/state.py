@@ -1,7 +1,7 @@
 """What flows through the `ask` graph."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NotRequired
 
 from langchain_core.messages import AnyMessage
@@ -33,6 +33,7 @@ class Run:
         self.started = time.monotonic()
         self.verdict: Verdict | None = None
         self.answer: Answer | None = None
+        self.on_sample: Callable[[int], object] = lambda count: None
 
 
 class AskInput(TypedDict):
