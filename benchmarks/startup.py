@@ -45,7 +45,7 @@ _TABLES_PER_TRANSACTION = 200  # Each holds locks until the commit.
 
 _WEIGH = """
 import resource, sys, zasql
-with zasql.connect(sys.argv[1], "mock", max_rows=int(sys.argv[2])) as database:
+with zasql.connect(sys.argv[1], "mock") as database:
     answer = database.ask("List all orders.")
 assert answer.status == "answered", answer.message
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -139,19 +139,17 @@ def first_answer(url: str) -> float:
         return time.perf_counter() - started
 
 
-def peak_megabytes(url: str, max_rows: int) -> float:
+def peak_megabytes(url: str) -> float:
     with cold_start("SELECT * FROM orders"):
-        return (
-            int(subprocess.check_output([sys.executable, "-c", _WEIGH, url, str(max_rows)])) / 1e6
-        )
+        return int(subprocess.check_output([sys.executable, "-c", _WEIGH, url])) / 1e6
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peers-python", type=Path, default=Path(".venv-peers/bin/python"))
     parser.add_argument("--tables", type=int, nargs="*", default=[1_000, 10_000])
-    parser.add_argument("--table-rows", type=int, default=10_000_000)
-    parser.add_argument("--result-rows", type=int, default=1_000_000)
+    parser.add_argument("--table-rows", type=int, default=10_000_000, help="0 skips it")
+    parser.add_argument("--result-rows", type=int, default=1_000_000, help="0 skips it")
     parser.add_argument("--repeats", type=int, default=3, help="runs behind each median")
     options = parser.parse_args()
     say = partial(print, flush=True)
@@ -172,16 +170,16 @@ def main() -> None:
                 )
                 say(f"| {label} | {count:,} | {warm:.2f} | {cold:.2f} |")
 
-        before = typical(first_answer, small)
-        after = typical(first_answer, create_orders(server, "big", options.table_rows))
-        say(
-            f"\nFirst answer, scanning the table: {before:.2f} s with {SMALL_ROWS:,} rows and "
-            f"{after:.2f} s with {options.table_rows:,}, which add {after - before:.2f} s."
-        )
-        url = create_orders(server, "result", options.result_rows)
-        for kept in (SMALL_ROWS, options.result_rows):
-            peak = peak_megabytes(url, kept)
-            say(f"Peak memory, {options.result_rows:,} rows of which {kept:,} kept: {peak:.0f} MB.")
+        if options.table_rows:
+            before = typical(first_answer, small)
+            after = typical(first_answer, create_orders(server, "big", options.table_rows))
+            say(
+                f"\nFirst answer, scanning the table: {before:.2f} s with {SMALL_ROWS:,} rows and "
+                f"{after:.2f} s with {options.table_rows:,}, which add {after - before:.2f} s."
+            )
+        if options.result_rows:
+            peak = peak_megabytes(create_orders(server, "result", options.result_rows))
+            say(f"Peak memory with a result of {options.result_rows:,} rows: {peak:.0f} MB.")
 
 
 if __name__ == "__main__":
