@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     NoDecode,
@@ -140,6 +140,18 @@ class Settings(BaseSettings):
     """Patterns of columns to show although their names suggest credentials."""
     schema_only: bool = False
     """Send no stored value to any chat model."""
+
+    # Serving over HTTP
+    tokens: Annotated[tuple[SecretStr, ...], NoDecode, _commas] = ()
+    """Who may call, each as `NAME:TOKEN`. Unset: a token is made up and printed at the start."""
+    reviewers: Names = ()
+    """The callers who may decide on rules, and whose feedback is trusted."""
+    allowed_hosts: Names = ()
+    """Host names that callers reach the service by, besides `localhost` and its own address."""
+    requests_per_minute: int = Field(12_000, ge=1)
+    """Requests that one caller may make in a minute."""
+    requests_at_once: int = Field(256, ge=1)
+    """Requests that one caller may have under way."""
 
     # Dates
     today: date | None = None

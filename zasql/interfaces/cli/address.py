@@ -1,0 +1,27 @@
+"""The options of the commands that listen for HTTP."""
+
+from collections.abc import Callable
+
+import click
+
+Function = Callable[..., None]
+
+
+def address_options(default_port: int) -> Callable[[Function], Function]:
+    """Adds `host` and `port`, as `Listener` takes them."""
+    host = click.option(
+        "--host",
+        default="127.0.0.1",
+        show_default=True,
+        metavar="ADDRESS",
+        help="Where to listen. 0.0.0.0 lets other machines in.",
+    )
+    port = click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=default_port,
+        show_default=True,
+        metavar="NUMBER",
+        help="0 takes any free port.",
+    )
+    return lambda function: host(port(function))

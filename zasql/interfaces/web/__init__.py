@@ -1,0 +1,1 @@
+"""zasql over HTTP: who may call, the API and the page."""
