@@ -13,9 +13,14 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 def words(text: str) -> tuple[str, ...]:
     """Reads "OrderItems", "ORDER_ITEM" and "order items" alike, as ("order", "item")."""
+    return tuple(map(_singular, split_words(text)))
+
+
+def split_words(text: str) -> list[str]:
+    """The words as they are written, less their accents."""
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return tuple(map(_singular, _WORD.findall(text)))
+    return _WORD.findall(text)
 
 
 @lru_cache(maxsize=65_536)

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from zasql.core.lessons import Difference
 from zasql.database.query import Query
-from zasql.tools.checks.trees import conjuncts, group_keys, row_limit, selected
+from zasql.database.trees import conjuncts, group_keys, row_limit, selected
 
 # Expressions by their text, each with the stored columns that it reads.
 _Parts = dict[str, tuple[str, ...]]

@@ -8,10 +8,10 @@ from sqlglot.optimizer.scope import Scope
 
 from zasql.core.evidence import Finding
 from zasql.core.result import Row
+from zasql.database.trees import group_keys, has_aggregate, is_aggregate, own_columns
 from zasql.database.words import words
 from zasql.tools.checks.inspection import Inspection, is_known, without
 from zasql.tools.checks.joins import Joins, expands_rows
-from zasql.tools.checks.trees import group_keys, has_aggregate, is_aggregate, own_columns
 
 _ANY_REPEAT = "MAX(n) > 1"
 # Which groups are distorted, given how often (n) each row occurs in them. Even repeats leave a

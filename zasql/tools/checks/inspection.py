@@ -11,9 +11,9 @@ from zasql.core.catalog import Column, ColumnRef
 from zasql.core.result import Result, Row
 from zasql.database.compare import same_result
 from zasql.database.query import Query
+from zasql.database.trees import conjuncts, own_columns, selected, twin, visible_ctes
 from zasql.tools.checks.joins import Joins
 from zasql.tools.checks.probes import Prober
-from zasql.tools.checks.trees import conjuncts, own_columns, selected, twin, visible_ctes
 
 
 class Inspection:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import group_keys, has_aggregate
 from zasql.tools.checks.inspection import Inspection
-from zasql.tools.checks.trees import group_keys, has_aggregate
 
 
 def integer_division(inspection: Inspection) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
 from zasql.database.query import Query
-from zasql.tools.checks.trees import conjuncts
+from zasql.database.trees import conjuncts
 
 
 class Field(NamedTuple):

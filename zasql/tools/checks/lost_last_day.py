@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import bounds
 from zasql.tools.checks.inspection import Inspection
-from zasql.tools.checks.trees import bounds
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 

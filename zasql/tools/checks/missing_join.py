@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from sqlglot import TokenType, exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import is_aggregate, visible_ctes
 from zasql.tools.checks.inspection import Inspection
 from zasql.tools.checks.joins import Joins
-from zasql.tools.checks.trees import is_aggregate, visible_ctes
 
 
 def missing_join(inspection: Inspection) -> Iterator[Finding]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import has_aggregate, selected
 from zasql.tools.checks.inspection import Inspection, without
-from zasql.tools.checks.trees import has_aggregate, selected
 
 _RANKINGS = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.FirstValue)
 

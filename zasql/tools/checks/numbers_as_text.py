@@ -8,9 +8,9 @@ from math import isclose
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import bounds, group_keys, is_aggregate, selected
 from zasql.tools.checks.inspection import Inspection
 from zasql.tools.checks.probes import PROBE_ROWS
-from zasql.tools.checks.trees import bounds, group_keys, is_aggregate, selected
 
 _SAMPLED_ROWS = 5_000
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")  # a leading zero marks a code

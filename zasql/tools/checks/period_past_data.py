@@ -10,9 +10,9 @@ from sqlglot import exp
 
 from zasql.core.catalog import ColumnRef
 from zasql.core.evidence import Finding
+from zasql.database.trees import COMPARISONS, bounds, conjuncts, own_columns
 from zasql.database.words import words
 from zasql.tools.checks.inspection import Inspection
-from zasql.tools.checks.trees import COMPARISONS, bounds, conjuncts, own_columns
 
 _MOMENT = re.compile(r"(?:19|20)\d\d(?:-\d\d){0,2}(?![^ T%])")  # a year, a month or a day
 _MISSING_SHARE = 0.2  # a shorter gap at the end of a period is likely a quiet spell

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import row_limit, selected
 from zasql.tools.checks.inspection import Inspection
-from zasql.tools.checks.trees import row_limit, selected
 
 _LOOKAHEAD = 10  # rows that tie and look the same do no harm, so the next one may not tell
 

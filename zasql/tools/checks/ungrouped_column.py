@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from zasql.core.evidence import Finding
+from zasql.database.trees import group_keys, is_aggregate, selected
 from zasql.tools.checks.inspection import Inspection, without
-from zasql.tools.checks.trees import group_keys, is_aggregate, selected
 
 
 def ungrouped_column(inspection: Inspection) -> Iterator[Finding]:

@@ -8,9 +8,9 @@ from sqlglot.optimizer.scope import Scope
 from zasql.core.catalog import ColumnRef, Table
 from zasql.database.names import quote, table_sql
 from zasql.database.query import Edit, Query, span
+from zasql.database.trees import conjuncts
 from zasql.database.words import words
-from zasql.tools.checks.trees import conjuncts
-from zasql.tools.mend.keys import Link, key_graph
+from zasql.tools.keys import Link, key_graph
 from zasql.tools.mend.names import is_stray
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from zasql.core.catalog import Catalog, ColumnRef
+from zasql.core.catalog import Catalog, ColumnRef, ForeignKey, Table
 from zasql.database.join_names import join_guesser
 
 # A longer chain of joins is a guess, not a mend.
@@ -20,12 +20,16 @@ class Link(NamedTuple):
     pairs: frozenset[frozenset[ColumnRef]]  # the columns that must be equal
 
 
+def keys_of(table: Table, catalog: Catalog) -> tuple[ForeignKey, ...]:
+    """Its declared keys, or else those that its columns' names suggest."""
+    return table.foreign_keys or tuple(keys[0] for keys in join_guesser(catalog).guesses(table))
+
+
 class KeyGraph:
     def __init__(self, catalog: Catalog):
         self._links: dict[str, list[Link]] = defaultdict(list)
         for table in catalog.tables:
-            guessed = (keys[0] for keys in join_guesser(catalog).guesses(table))
-            for key in table.foreign_keys or guessed:
+            for key in keys_of(table, catalog):
                 pairs = frozenset(
                     frozenset({ColumnRef(table.id, ours), ColumnRef(key.target, theirs)})
                     for ours, theirs in zip(key.columns, key.target_columns, strict=True)
