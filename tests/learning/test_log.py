@@ -18,6 +18,7 @@ from zasql.interfaces.cli import main
 from zasql.memory import log as log_module
 from zasql.memory.log import Log
 from zasql.memory.rulebook.file import Rulebook
+from zasql.memory.storage import FileStorage
 
 
 def test_what_counts_as_a_failure(pets):
@@ -48,7 +49,7 @@ def test_eval_logs_only_when_asked(pets, tmp_path):
 
 def test_retention_is_bounded_and_spares_feedback(tmp_path, monkeypatch):
     monkeypatch.setattr(log_module, "MOST_UNJUDGED", 2)
-    log, now = Log(tmp_path / "log.sqlite"), time.time()
+    log, now = Log(FileStorage(tmp_path / "log.sqlite")), time.time()
     log.add([Entry("ancient", "?", time=0), Entry("judged", "?", verdict="wrong", time=0)])
     log.add([Entry(f"new{n}", "?", time=now - 9 + n) for n in range(3)])
     log.judge("new1")
@@ -64,21 +65,21 @@ def test_hiding_a_column_purges_the_log_of_it(pets):
         db.ask("Which?").feedback("No.")
     with zasql.connect(pets, writer("SELECT 1"), hide="salary") as db:
         assert [entry.question for entry in db.workspace.log.lessons()] == ["Which?"]
-        assert b"98765" not in db.workspace.log.path.read_bytes()
+        assert b"98765" not in db.workspace.log.storage.path.read_bytes()
         with pytest.raises(InputError, match="hidden"):
             db.ask("Who?").feedback("Use the Salary.")
 
 
 def test_a_log_of_a_later_format_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "log.sqlite")) as store:
-        store.execute("PRAGMA user_version = 2")
+        store.execute("CREATE TABLE zasql_format AS SELECT 2 AS version")
     with pytest.raises(InputError, match="newer zasql"):
-        Log(tmp_path / "log.sqlite").add([Entry("a", "?")])
+        Log(FileStorage(tmp_path / "log.sqlite")).add([Entry("a", "?")])
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_fifty_kills_lose_nothing_that_was_acknowledged(tmp_path):
-    log = Log(tmp_path / "log.sqlite")
+    log = Log(FileStorage(tmp_path / "log.sqlite"))
     rulebook = Rulebook(tmp_path / "rules.yaml", tmp_path / "history")
     with rulebook.changing("start") as document:
         document["definitions"] = {"last": "none"}

@@ -48,6 +48,8 @@ class Settings(BaseSettings):
     """A named group of settings."""
     home: Path = Field(default_factory=lambda: user_data_path("zasql"))
     """The folder that holds the workspaces."""
+    storage: SecretStr | None = None
+    """A PostgreSQL or SQLite URL for the threads and the log. Unset: files in the workspace."""
 
     # The prompt
     descriptions: bool = True

@@ -3,8 +3,8 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,6 +16,8 @@ from zasql.core.settings import Settings
 from zasql.database.database import Database
 from zasql.memory.log import Log
 from zasql.memory.rulebook.file import Rulebook
+from zasql.memory.storage import FileStorage, Saver, Storage, storage_at
+from zasql.memory.threads import Threads
 
 # Lists, as hashes, what was hidden from the folder that it lies in.
 _HIDDEN = "hidden.txt"
@@ -26,6 +28,14 @@ class Workspace:
     derived: Path  # what can be rebuilt from the database: S+ and the value index
     log: Log  # one for each role, as logged queries can quote stored values
     rulebook: Rulebook  # one for the database, whoever connects
+    threads: Threads  # of one role, under its present privacy settings
+
+    def checkpointer(self) -> AbstractAsyncContextManager[Saver]:
+        """LangGraph's own, for the event loop that enters it. It may stay open for long.
+
+        Take each `thread_id` from `threads.key`, and run each turn inside `threads.turn`.
+        """
+        return self.threads.storage.checkpointer()
 
 
 def open_workspace(database: Database, settings: Settings) -> Workspace:
@@ -35,13 +45,22 @@ def open_workspace(database: Database, settings: Settings) -> Workspace:
     # Values sampled as one role, or under other privacy settings, must not reach this connection.
     role = root / _hashed([database.role])
     derived = role / _hashed(map(sorted, (settings.include, settings.hide, settings.reveal)))
-    log = Log(role.with_suffix(".log.sqlite"), HiddenNames.of(catalog), settings.schema_only)
-    hidden = {_hashed([name]) for name in catalog.hidden}
+    scope = f"{root.name}-{role.name}"
+    local = FileStorage(role.with_suffix(".log.sqlite"), scope)
+    storage: Storage = local
+    if settings.storage:
+        storage = storage_at(settings.storage.get_secret_value(), scope, database, settings)
+    hidden = frozenset(_hashed([name]) for name in catalog.hidden)
+    log = Log(storage, HiddenNames.of(catalog), settings.schema_only)
+    # A thread's history goes to the model, and quotes stored values.
+    threads = Threads(storage, _hashed([derived.name, settings.schema_only]), hidden)
     with _privately(role, settings), FileLock(role.with_suffix(".lock")):
         exposing = [it for it in role.iterdir() if it != derived and hidden - _hidden_from(it)]
         is_new = hidden != _hidden_from(derived)
         if exposing or is_new:
-            log.purge()
+            for place in {local, storage}:  # the files may date from before `storage` was set
+                replace(log, storage=place).purge()
+                replace(threads, storage=place).purge()
         # Cached prompts and replies quote stored values, and are not kept by database.
         for stale in (settings.home / "cache", *exposing) if exposing else ():
             with suppress(FileNotFoundError):
@@ -50,18 +69,20 @@ def open_workspace(database: Database, settings: Settings) -> Workspace:
         if is_new:
             with replacing(derived / _HIDDEN) as draft:
                 draft.write_text("\n".join(hidden), encoding="ascii")
-    return Workspace(derived, log, _rulebook(root, settings))
+    return Workspace(derived, log, _rulebook(root, settings), threads)
 
 
 def open_shared_workspace(databases: str, settings: Settings) -> Workspace:
-    """For learning from a folder of databases, or a URL template, as a whole."""
+    """For learning from a folder of databases, or a URL template, as a whole. Always in files."""
     place = databases if "://" in databases else Path(databases).resolve()
     root = settings.home / "databases" / _hashed([str(place).rpartition("@")[2]])
+    storage = FileStorage(root / "log.sqlite")
     with _privately(root, settings):
         return Workspace(
             root,
-            Log(root / "log.sqlite", schema_only=settings.schema_only),
+            Log(storage, schema_only=settings.schema_only),
             _rulebook(root, settings),
+            Threads(storage, "", frozenset()),
         )
 
 

@@ -26,13 +26,13 @@ class ServerEngine(Engine):
         self.arguments: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, **arguments}
 
     def cannot_connect(self, reason: object) -> DatabaseError:
-        return DatabaseError(f"Cannot connect to {self.label}: {self._one_line(reason)}.")
+        return DatabaseError(f"Cannot connect to {self.label}: {self.one_line(reason)}.")
 
     def connection_lost(self, reason: object) -> DatabaseError:
         return ConnectionLostError(
-            f"Lost the connection to {self.label}: {self._one_line(reason)}."
+            f"Lost the connection to {self.label}: {self.one_line(reason)}."
         )
 
-    def _one_line(self, reason: object) -> str:
+    def one_line(self, reason: object) -> str:
         text = str(reason).replace(self._password, "***") if self._password else str(reason)
         return text.partition("\n")[0].rstrip(". ")

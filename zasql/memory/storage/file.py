@@ -1,0 +1,82 @@
+"""Storage in two SQLite files, which only their owner may read."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import AsyncFileLock
+
+from zasql.database.database import Database
+from zasql.memory.storage.base import WAIT_SECONDS, Saver, Storage
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection, Engine
+
+_OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
+
+
+class FileStorage(Storage):
+    _begin = (_OVERWRITE_DELETED, "BEGIN IMMEDIATE")
+
+    def __init__(self, path: Path, scope: str = ""):
+        super().__init__(str(path), scope)
+        self.path = path
+        # Apart, as the checkpointer holds its write lock across awaits.
+        self._threads_path = path.with_name(f"{path.name}-threads")
+
+    @asynccontextmanager
+    async def checkpointer(self) -> AsyncIterator[Saver]:
+        import aiosqlite
+        from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+
+        with self.explaining():
+            await asyncio.to_thread(_create, self._threads_path)
+            connection = await aiosqlite.connect(self._threads_path, timeout=WAIT_SECONDS)
+        try:
+            saver = AsyncSqliteSaver(connection)
+            with self.explaining():
+                # Setting up changes the journal mode, for which SQLite does not wait its turn.
+                async with AsyncFileLock(f"{self._threads_path}.lock"):
+                    await saver.setup()
+                await connection.executescript(_OVERWRITE_DELETED)
+            yield saver
+        finally:
+            await connection.close()
+
+    def is_in(self, database: Database) -> bool:
+        if database.dialect not in ("sqlite", "duckdb"):
+            return False
+        ours = (self.path, self._threads_path)
+        return any(path.exists() and path.samefile(database.label) for path in ours)
+
+    def may_hold_anything(self) -> bool:
+        return self.path.exists()
+
+    def _connect(self) -> "Connection":
+        _create(self.path)
+        return super()._connect()
+
+    @property
+    def _driver_errors(self) -> tuple[type[Exception], ...]:
+        return sqlite3.Error, OSError, UnicodeError
+
+    @cached_property
+    def _engine(self) -> "Engine":
+        from sqlalchemy import URL, NullPool, create_engine
+
+        return create_engine(
+            URL.create("sqlite", database=str(self.path)),
+            connect_args={"timeout": WAIT_SECONDS, "isolation_level": None},
+            poolclass=NullPool,
+        )
+
+
+def _create(path: Path) -> None:
+    # Opening a file that exists would drop the locks that this process holds on it.
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)

@@ -1,0 +1,106 @@
+"""Names the threads of conversations in the checkpointer, and deletes them in time."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from zasql.core.loop import wait_for
+from zasql.memory.storage import Saver, Storage
+
+IDLE_DAYS = 30
+MOST_THREADS = 10_000
+# Each turn deletes a few, so that none waits for a backlog.
+_EXPIRED_AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class Threads:
+    storage: Storage
+    privacy: str  # stands for the privacy settings
+    hidden: frozenset[str]  # hashes of the names that they hide
+
+    def key(self, owner: str, thread: str) -> str:
+        """The checkpointer's `thread_id`. No other owner, role or privacy settings reach it."""
+        parts = ascii([self.storage.scope, self.privacy, owner, thread])
+        return hashlib.sha256(parts.encode()).hexdigest()
+
+    @asynccontextmanager
+    async def turn(self, saver: Saver, key: str) -> AsyncIterator[None]:
+        """Goes around whatever writes to a thread, so that retention and purging can find it."""
+        expired = await asyncio.to_thread(self._record, key)
+        with self.storage.explaining():
+            await self._delete(saver, expired)
+            yield
+
+    def purge(self) -> None:
+        """Deletes the threads that could see something which is now hidden.
+
+        They hold results, in which a hidden value cannot be told by any name.
+        """
+        if not (self.hidden and self.storage.may_hold_anything()):
+            return
+        with self.storage.transaction(write=False) as run:
+            others = run(
+                "SELECT privacy, hidden FROM zasql_privacy"
+                " WHERE scope = :scope AND privacy <> :ours",
+                ours=self.privacy,
+            ).all()
+            listing = "SELECT key FROM zasql_threads WHERE scope = :scope AND privacy = :privacy"
+            exposed = [
+                key
+                for privacy, hidden in others
+                if self.hidden - set(hidden.split())
+                for key in run(listing, privacy=privacy).scalars()
+            ]
+
+        async def delete() -> None:
+            async with self.storage.checkpointer() as saver:
+                with self.storage.explaining():
+                    await self._delete(saver, exposed)
+
+        if exposed:
+            wait_for(delete())
+
+    def _record(self, key: str) -> Sequence[str]:
+        """Notes that the thread is in use, and gives some that have expired."""
+        now = time.time()
+        with self.storage.transaction() as run:
+            run(
+                "INSERT INTO zasql_privacy VALUES (:scope, :privacy, :hidden)"
+                " ON CONFLICT (scope, privacy) DO UPDATE SET hidden = excluded.hidden"
+                " WHERE zasql_privacy.hidden <> excluded.hidden",
+                privacy=self.privacy,
+                hidden=" ".join(sorted(self.hidden)),
+            )
+            run(
+                "INSERT INTO zasql_threads VALUES (:key, :scope, :privacy, :now)"
+                " ON CONFLICT (key) DO UPDATE SET time = excluded.time",
+                key=key,
+                privacy=self.privacy,
+                now=now,
+            )
+            surplus = run(
+                "SELECT time FROM zasql_threads WHERE scope = :scope"
+                " ORDER BY time DESC LIMIT 1 OFFSET :most",
+                most=MOST_THREADS,
+            ).scalar()
+            expired = run(
+                "SELECT key FROM zasql_threads WHERE scope = :scope AND time <= :cutoff"
+                " ORDER BY time LIMIT :few",
+                cutoff=max(surplus or 0, now - IDLE_DAYS * 86_400),
+                few=_EXPIRED_AT_ONCE,
+            )
+            return expired.scalars().all()
+
+    async def _delete(self, saver: Saver, keys: Sequence[str]) -> None:
+        def forget() -> None:
+            with self.storage.transaction() as run:
+                run.each("DELETE FROM zasql_threads WHERE key = :key", [{"key": it} for it in keys])
+
+        if keys:
+            for key in keys:
+                await saver.adelete_thread(key)
+            await asyncio.to_thread(forget)
