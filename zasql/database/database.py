@@ -124,10 +124,13 @@ class Database:
         return [outcomes[at] for at in range(len(sqls))]
 
     @contextmanager
-    def stream(self, sql: str, *, seconds: float | None = None) -> Iterator[Stream]:
+    def stream(
+        self, sql: str, *, seconds: float | None = None, cancellation: Cancellation | None = None
+    ) -> Iterator[Stream]:
         """Gives the columns and all the rows. The time limit covers reading those."""
         text = _engine_text(self.admit(sql))
-        with self._pool.stream(text, seconds or self._settings.query_seconds) as stream:
+        seconds = seconds or self._settings.query_seconds
+        with self._pool.stream(text, seconds, cancellation) as stream:
             yield stream
 
     def sample_values(self, table: Table, count: int) -> dict[str, ValueSample]:

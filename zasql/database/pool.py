@@ -110,9 +110,11 @@ class Pool:
             return work(snapshot)
 
     @contextmanager
-    def stream(self, sql: str, seconds: float) -> Iterator[Stream]:
+    def stream(
+        self, sql: str, seconds: float, cancellation: Cancellation | None = None
+    ) -> Iterator[Stream]:
         self.read(lambda snapshot: snapshot.fetch("SELECT 1", seconds))  # weeds out a stale one
-        with self._snapshot() as snapshot, snapshot.stream(sql, seconds) as stream:
+        with self._snapshot(cancellation) as snapshot, snapshot.stream(sql, seconds) as stream:
             yield stream
 
     @contextmanager
