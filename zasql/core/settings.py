@@ -50,6 +50,8 @@ class Settings(BaseSettings):
     """The folder that holds the workspaces."""
     storage: SecretStr | None = None
     """A PostgreSQL or SQLite URL for the threads and the log. Unset: files in the workspace."""
+    chroma_url: SecretStr | None = None
+    """A Chroma server for the vectors of stored values. Unset: a folder in the workspace."""
 
     # The prompt
     descriptions: bool = True
@@ -70,6 +72,8 @@ class Settings(BaseSettings):
     """The schema goes into the prompt whole up to this size; past it, the likely tables do."""
     schema_tools: bool = True
     """Let the Schema agent call tools to explore a schema that does not fit."""
+    history: int = Field(4, ge=0, le=20)
+    """Earlier turns of a conversation that the model is shown. With 0, each stands alone."""
 
     # Learning
     knowledge: bool = True

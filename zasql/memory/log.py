@@ -23,12 +23,14 @@ Note = TypeVar("Note")
 UNJUDGED_DAYS = 30
 MOST_UNJUDGED = 10_000
 MOST_LESSONS = 100_000
+# Each kind has its own room, so that no flood of callers' feedback pushes out the owner's.
+_UNJUDGED, _UNTRUSTED, _TRUSTED = range(3)
 
 _INSERT = (
-    "INSERT INTO zasql_entries VALUES (:scope, :id, :teaches, :time, :sql_hash, :body)"
+    "INSERT INTO zasql_entries VALUES (:scope, :id, :kind, :time, :sql_hash, :body)"
     " ON CONFLICT DO NOTHING"
 )
-_OF_KIND = "FROM zasql_entries WHERE scope = :scope AND teaches = :teaches"
+_OF_KIND = "FROM zasql_entries WHERE scope = :scope AND kind = :kind"
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,13 @@ class Log:
         with self.storage.transaction() as run:
             run.each(_INSERT, rows)
             cutoff = time.time() - UNJUDGED_DAYS * 86_400
-            aged = run(f"SELECT id {_OF_KIND} AND time < :cutoff", teaches=False, cutoff=cutoff)
+            aged = run(f"SELECT id {_OF_KIND} AND time < :cutoff", kind=_UNJUDGED, cutoff=cutoff)
             _forget(run, aged.scalars())
-            for teaches in {row["teaches"] for row in rows}:
+            for kind in {row["kind"] for row in rows}:
                 surplus = run(
                     f"SELECT id {_OF_KIND} ORDER BY time DESC LIMIT {2**31} OFFSET :most",
-                    teaches=teaches,
-                    most=MOST_LESSONS if teaches else MOST_UNJUDGED,
+                    kind=kind,
+                    most=MOST_UNJUDGED if kind == _UNJUDGED else MOST_LESSONS,
                 )
                 _forget(run, surplus.scalars())
         return len(entries) - len(rows)
@@ -97,14 +99,14 @@ class Log:
 
     def lessons(self) -> list[Entry]:
         """The failures and the confirmed answers, oldest first."""
-        return self._lessons()
+        return self._select(f"kind > {_UNJUDGED}")
 
     def was_called_wrong(self, sql: str, question: Callable[[str], bool]) -> bool:
         """Whether the owner's last word on this query, for such a question, was "wrong"."""
         said = [
             entry.verdict
-            for entry in self._lessons("AND sql_hash = :sql_hash", sql_hash=_hash(sql))
-            if entry.verdict and entry.trusted and question(entry.question)
+            for entry in self._select(f"kind = {_TRUSTED} AND sql_hash = :hash", hash=_hash(sql))
+            if entry.verdict and question(entry.question)
         ]
         return said[-1:] == ["wrong"]
 
@@ -150,10 +152,10 @@ class Log:
     def _exposes(self, body: str) -> bool:
         return self.hidden.found_in(_texts(json.loads(body)))
 
-    def _lessons(self, condition: str = "", **values: str) -> list[Entry]:
+    def _select(self, condition: str, **values: str) -> list[Entry]:
         with self.storage.transaction(write=False) as run:
-            bodies = run(f"SELECT body {_OF_KIND} {condition}", teaches=True, **values).scalars()
-            entries = [Entry(**json.loads(body)) for body in bodies]
+            sql = f"SELECT body FROM zasql_entries WHERE scope = :scope AND {condition}"
+            entries = [Entry(**json.loads(body)) for (body,) in run(sql, **values)]
         return sorted(entries, key=lambda it: (it.time, it.id))
 
     def _kind(self, shape: type) -> str:
@@ -199,9 +201,10 @@ def _texts(body: object) -> str:
 
 
 def _row(entry: Entry) -> dict[str, Any]:
+    teaches = entry.is_failure or entry.verdict == "right"
     return {
         "id": entry.id,
-        "teaches": entry.is_failure or entry.verdict == "right",
+        "kind": (_TRUSTED if entry.trusted else _UNTRUSTED) if teaches else _UNJUDGED,
         "time": entry.time,
         "sql_hash": _hash(entry.sql),
         # Half of a character, as from a cut emoji, could be stored but never sent or shown.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from zasql.core.loop import wait_for
 from zasql.memory.storage import Saver, Storage
+from zasql.memory.vantage import Vantage
 
 IDLE_DAYS = 30
 MOST_THREADS = 10_000
@@ -19,13 +20,18 @@ _EXPIRED_AT_ONCE = 10
 @dataclass(frozen=True)
 class Threads:
     storage: Storage
-    privacy: str  # stands for the privacy settings
-    hidden: frozenset[str]  # hashes of the names that they hide
+    vantage: Vantage
+    # A thread's history goes to the model and quotes stored values, so this mode has its own.
+    schema_only: bool = False
+
+    @property
+    def scope(self) -> str:
+        """Stands for the database, the role and the privacy settings."""
+        return f"{self.vantage.scope}-{self.vantage.privacy}{'-schema-only' * self.schema_only}"
 
     def key(self, owner: str, thread: str) -> str:
         """The checkpointer's `thread_id`. No other owner, role or privacy settings reach it."""
-        parts = ascii([self.storage.scope, self.privacy, owner, thread])
-        return hashlib.sha256(parts.encode()).hexdigest()
+        return hashlib.sha256(ascii([self.scope, owner, thread]).encode()).hexdigest()
 
     @asynccontextmanager
     async def turn(self, saver: Saver, key: str) -> AsyncIterator[None]:
@@ -33,6 +39,7 @@ class Threads:
         expired = await asyncio.to_thread(self._record, key)
         with self.storage.explaining():
             await self._delete(saver, expired)
+            await self.storage.drop_old_checkpoints(saver, key)
             yield
 
     def purge(self) -> None:
@@ -40,19 +47,15 @@ class Threads:
 
         They hold results, in which a hidden value cannot be told by any name.
         """
-        if not (self.hidden and self.storage.may_hold_anything()):
+        if not self.storage.may_hold_anything():
             return
         with self.storage.transaction(write=False) as run:
-            others = run(
-                "SELECT privacy, hidden FROM zasql_privacy"
-                " WHERE scope = :scope AND privacy <> :ours",
-                ours=self.privacy,
-            ).all()
+            records = run("SELECT privacy, hidden FROM zasql_privacy WHERE scope = :scope").all()
             listing = "SELECT key FROM zasql_threads WHERE scope = :scope AND privacy = :privacy"
             exposed = [
                 key
-                for privacy, hidden in others
-                if self.hidden - set(hidden.split())
+                for privacy, record in records
+                if self.vantage.is_exposed_by(privacy, record)
                 for key in run(listing, privacy=privacy).scalars()
             ]
 
@@ -72,14 +75,14 @@ class Threads:
                 "INSERT INTO zasql_privacy VALUES (:scope, :privacy, :hidden)"
                 " ON CONFLICT (scope, privacy) DO UPDATE SET hidden = excluded.hidden"
                 " WHERE zasql_privacy.hidden <> excluded.hidden",
-                privacy=self.privacy,
-                hidden=" ".join(sorted(self.hidden)),
+                privacy=self.vantage.privacy,
+                hidden=self.vantage.record,
             )
             run(
                 "INSERT INTO zasql_threads VALUES (:key, :scope, :privacy, :now)"
                 " ON CONFLICT (key) DO UPDATE SET time = excluded.time",
                 key=key,
-                privacy=self.privacy,
+                privacy=self.vantage.privacy,
                 now=now,
             )
             surplus = run(

@@ -1,8 +1,7 @@
 """What zasql keeps about one database, and where."""
 
-import hashlib
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +15,10 @@ from zasql.core.settings import Settings
 from zasql.database.database import Database
 from zasql.memory.log import Log
 from zasql.memory.rulebook.file import Rulebook
-from zasql.memory.storage import FileStorage, Saver, Storage, storage_at
+from zasql.memory.storage import FileStorage, Saver, configured_storage
 from zasql.memory.threads import Threads
+from zasql.memory.value_index.shelves import ChromaServer
+from zasql.memory.vantage import Vantage, hashed
 
 # Lists, as hashes, what was hidden from the folder that it lies in.
 _HIDDEN = "hidden.txt"
@@ -40,27 +41,23 @@ class Workspace:
 
 def open_workspace(database: Database, settings: Settings) -> Workspace:
     """What this role has stored of anything that is now hidden is deleted."""
-    catalog = database.catalog()
-    root = settings.home / "databases" / _hashed([database.identity])
-    # Values sampled as one role, or under other privacy settings, must not reach this connection.
-    role = root / _hashed([database.role])
-    derived = role / _hashed(map(sorted, (settings.include, settings.hide, settings.reveal)))
-    scope = f"{root.name}-{role.name}"
-    local = FileStorage(role.with_suffix(".log.sqlite"), scope)
-    storage: Storage = local
-    if settings.storage:
-        storage = storage_at(settings.storage.get_secret_value(), scope, database, settings)
-    hidden = frozenset(_hashed([name]) for name in catalog.hidden)
-    log = Log(storage, HiddenNames.of(catalog), settings.schema_only)
-    # A thread's history goes to the model, and quotes stored values.
-    threads = Threads(storage, _hashed([derived.name, settings.schema_only]), hidden)
+    vantage = Vantage.of(database, settings)
+    root = settings.home / "databases" / vantage.database
+    role = root / vantage.role
+    derived = role / vantage.privacy
+    local = FileStorage(role.with_suffix(".log.sqlite"), vantage.scope)
+    storage = configured_storage(vantage.scope, database, settings) or local
+    log = Log(storage, HiddenNames.of(database.catalog()), settings.schema_only)
+    threads = Threads(storage, vantage, settings.schema_only)
     with _privately(role, settings), FileLock(role.with_suffix(".lock")):
-        exposing = [it for it in role.iterdir() if it != derived and hidden - _hidden_from(it)]
-        is_new = hidden != _hidden_from(derived)
-        if exposing or is_new:
+        exposing = [it for it in role.iterdir() if vantage.is_exposed_by(it.name, _record_in(it))]
+        is_new = vantage.record != _record_in(derived)
+        if vantage.hidden and (exposing or is_new):
             for place in {local, storage}:  # the files may date from before `storage` was set
                 replace(log, storage=place).purge()
                 replace(threads, storage=place).purge()
+            if settings.chroma_url:
+                ChromaServer(settings.chroma_url.get_secret_value()).purge(vantage)
         # Cached prompts and replies quote stored values, and are not kept by database.
         for stale in (settings.home / "cache", *exposing) if exposing else ():
             with suppress(FileNotFoundError):
@@ -68,21 +65,21 @@ def open_workspace(database: Database, settings: Settings) -> Workspace:
         derived.mkdir(mode=0o700, exist_ok=True)
         if is_new:
             with replacing(derived / _HIDDEN) as draft:
-                draft.write_text("\n".join(hidden), encoding="ascii")
+                draft.write_text(vantage.record, encoding="ascii")
     return Workspace(derived, log, _rulebook(root, settings), threads)
 
 
 def open_shared_workspace(databases: str, settings: Settings) -> Workspace:
     """For learning from a folder of databases, or a URL template, as a whole. Always in files."""
     place = databases if "://" in databases else Path(databases).resolve()
-    root = settings.home / "databases" / _hashed([str(place).rpartition("@")[2]])
+    root = settings.home / "databases" / hashed([str(place).rpartition("@")[2]])
     storage = FileStorage(root / "log.sqlite")
     with _privately(root, settings):
         return Workspace(
             root,
             Log(storage, schema_only=settings.schema_only),
             _rulebook(root, settings),
-            Threads(storage, "", frozenset()),
+            Threads(storage, Vantage(root.name)),
         )
 
 
@@ -104,13 +101,9 @@ def _rulebook(root: Path, settings: Settings) -> Rulebook:
     if not path.parent.is_dir():
         raise InputError(f"Cannot keep a rulebook in {path.parent}: there is no such folder.")
     # By file, so that databases which share one also share its lock and history.
-    return Rulebook(path, settings.home / "history" / _hashed([str(path)]))
+    return Rulebook(path, settings.home / "history" / hashed([str(path)]))
 
 
-def _hidden_from(folder: Path) -> set[str]:
+def _record_in(folder: Path) -> str:
     record = folder / _HIDDEN
-    return set(record.read_text("ascii", errors="replace").split()) if record.exists() else set()
-
-
-def _hashed(parts: Iterable[object]) -> str:
-    return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:16]
+    return record.read_text("ascii", errors="replace") if record.exists() else ""

@@ -8,11 +8,14 @@ from zasql.database.database import Database
 from zasql.memory.storage.base import Run, Saver, Storage
 from zasql.memory.storage.file import FileStorage
 
-__all__ = ["FileStorage", "Run", "Saver", "Storage", "storage_at"]
+__all__ = ["FileStorage", "Run", "Saver", "Storage", "configured_storage"]
 
 
-def storage_at(url: str, scope: str, database: Database, settings: Settings) -> Storage:
-    """The storage that a URL names, unless that is `database` itself."""
+def configured_storage(scope: str, database: Database, settings: Settings) -> Storage | None:
+    """The one that the setting `storage` names, which must not be `database` itself."""
+    if not settings.storage:
+        return None
+    url = settings.storage.get_secret_value()
     scheme, separator, path = url.strip().partition("://")
     backend = separator and scheme.partition("+")[0].lower()
     storage: Storage

@@ -21,11 +21,11 @@ WAIT_SECONDS = 60
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS zasql_entries (
-    scope TEXT, id TEXT, teaches BOOLEAN NOT NULL, time DOUBLE PRECISION NOT NULL,
+    scope TEXT, id TEXT, kind INTEGER NOT NULL, time DOUBLE PRECISION NOT NULL,
     sql_hash TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (scope, id)
 );
-CREATE INDEX IF NOT EXISTS zasql_entries_by_age ON zasql_entries (scope, teaches, time);
-CREATE INDEX IF NOT EXISTS zasql_entries_by_sql ON zasql_entries (scope, sql_hash);
+CREATE INDEX IF NOT EXISTS zasql_entries_by_age ON zasql_entries (scope, kind, time);
+CREATE INDEX IF NOT EXISTS zasql_entries_by_sql ON zasql_entries (scope, kind, sql_hash);
 CREATE TABLE IF NOT EXISTS zasql_notes (
     scope TEXT, key TEXT, kind TEXT, place BIGINT NOT NULL, body TEXT NOT NULL,
     PRIMARY KEY (scope, key, kind)
@@ -103,6 +103,10 @@ class Storage(ABC):
     @abstractmethod
     def checkpointer(self) -> AbstractAsyncContextManager[Saver]:
         """LangGraph's own, set up. It belongs to the event loop that enters it."""
+
+    @abstractmethod
+    async def drop_old_checkpoints(self, saver: Saver, thread: str) -> None:
+        """Each checkpoint holds the whole thread, so only the latest is needed."""
 
     @abstractmethod
     def is_in(self, database: Database) -> bool: ...

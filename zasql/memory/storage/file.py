@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from filelock import AsyncFileLock
 
@@ -14,9 +14,14 @@ from zasql.database.database import Database
 from zasql.memory.storage.base import WAIT_SECONDS, Saver, Storage
 
 if TYPE_CHECKING:
+    from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
     from sqlalchemy import Connection, Engine
 
 _OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
+_DROP_OLD = """
+DELETE FROM {} WHERE thread_id = :thread AND checkpoint_id < (
+    SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = :thread AND checkpoint_ns = ''
+)"""
 
 
 class FileStorage(Storage):
@@ -46,6 +51,16 @@ class FileStorage(Storage):
             yield saver
         finally:
             await connection.close()
+
+    async def drop_old_checkpoints(self, saver: Saver, thread: str) -> None:
+        # LangGraph's checkpointer for SQLite does not implement `aprune`.
+        ours = cast("AsyncSqliteSaver", saver)
+        async with ours.lock:
+            try:
+                for table in ("writes", "checkpoints"):
+                    await ours.conn.execute(_DROP_OLD.format(table), {"thread": thread})
+            finally:
+                await ours.conn.commit()
 
     def is_in(self, database: Database) -> bool:
         if database.dialect not in ("sqlite", "duckdb"):

@@ -71,6 +71,9 @@ class ServerStorage(Storage):
         async with pool:
             yield AsyncPostgresSaver(pool)
 
+    async def drop_old_checkpoints(self, saver: Saver, thread: str) -> None:
+        await saver.aprune([thread], strategy="keep_latest")
+
     def is_in(self, database: Database) -> bool:
         if database.dialect != "postgres":
             return False

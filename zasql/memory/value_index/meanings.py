@@ -1,25 +1,18 @@
-"""Vectors of stored values, in Chroma.
-
-A Chroma folder goes stale for a process once another one writes to it. So a published folder is
-never written again: changes go into a draft, which is then renamed.
-"""
+"""Vectors of stored values, in Chroma."""
 
 import atexit
-import hashlib
-import json
-import os
-import shutil
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from zasql.core.errors import ZasqlError
 from zasql.core.progress import Progress, Silence
+from zasql.memory.value_index.shelves import Shelf, first_line
 from zasql.models.embeddings import Embedder, Vectors
 
 _BATCH = 128
@@ -28,43 +21,27 @@ _EMBEDDED_ON_THE_SPOT = 300
 
 
 class Meanings:
-    """Without its embedder it finds nothing, and says so once."""
+    """Without its embedder or its shelf it finds nothing, and says so."""
 
-    def __init__(self, folder: Path, embedder: Embedder, progress: Progress):
-        self._folder = folder / f"meanings-{_digest([embedder.name])}"
+    def __init__(self, shelf: Shelf, embedder: Embedder, progress: Progress):
+        self._shelf = shelf
         self._embedder = embedder
         self._progress = progress
         self._reading = threading.Lock()
         self._filling = threading.Lock()
         self._worker: threading.Thread | None = None
-        self._opened: tuple[Path, Any, Any] | None = None
         self._stopped = threading.Event()
+        self._retry_at = 0.0
 
-    def build(self, texts: Collection[str], progress: Progress) -> None:
-        """Publishes the vectors of exactly these texts. An interrupted build resumes."""
-        target, draft = self._folder / f"vectors-{_digest(texts)}", self._folder / "draft"
-        if not texts or self._published() == target:
-            return
-        with self._optional():
-            self._embedder.fetch()
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self._folder / "draft.lock"):
-                previous = self._published()
-                if not target.exists():
-                    if previous and not draft.exists():
-                        copy = shutil.copytree(previous, self._folder / "copy", dirs_exist_ok=True)
-                        copy.rename(draft)
-                    if not self._fill(draft, set(texts), progress):
-                        return
-                    draft.rename(target)
-                os.utime(target)
-                # Another process may still be reading the previous one.
-                for old in set(self._folder.glob("vectors-*")) - {target, previous}:
-                    shutil.rmtree(old, ignore_errors=True)
+    def build(self, texts: Collection[str], progress: Progress, *, whole: bool = True) -> None:
+        """Publishes the vectors of these texts. An interrupted build resumes."""
+        if texts:
+            with self._optional():
+                self._shelf.update(texts, partial(self._fill, set(texts), progress), whole=whole)
 
     def catch_up(self, texts: Callable[[], Collection[str]], seconds: float) -> None:
         """Builds in the background, and waits up to `seconds` unless there is a download first."""
-        self._in_background(lambda: self.build(texts(), Silence()))
+        self._in_background(lambda: self.build(texts(), Silence(), whole=False))
         if self._worker and self._can_embed():
             self._worker.join(seconds)
 
@@ -86,9 +63,10 @@ class Meanings:
 
     def nearest(self, texts: Sequence[str], limit: int) -> list[list[tuple[str, float]]]:
         """For each of `texts`, the closest published texts with their cosine similarity."""
-        if self._published() and (vectors := self.embed(texts)) is not None:
+        if self._shelf.may_hold_anything() and (vectors := self.embed(texts)) is not None:
             with self._optional(), self._reading:
-                found = self._collection().query(vectors, n_results=limit, include=["distances"])
+                collection = self._shelf.collection()
+                found = collection.query(vectors, n_results=limit, include=["distances"])
                 return [
                     [(text, 1 - distance) for text, distance in zip(*pair, strict=True)]
                     for pair in zip(found["ids"], found["distances"], strict=True)
@@ -100,11 +78,14 @@ class Meanings:
         self._stopped.set()
         atexit.unregister(self.close)
         with self._filling, self._reading:
-            self._close_published()
+            self._shelf.close()
+
+    def _is_working(self) -> bool:
+        return not self._stopped.is_set() and time.monotonic() >= self._retry_at
 
     def _can_embed(self) -> bool:
         with self._optional():
-            return not self._stopped.is_set() and self._embedder.is_fetched()
+            return self._is_working() and self._embedder.is_fetched()
         return False
 
     def _in_background(self, work: Callable[[], object]) -> None:
@@ -112,21 +93,22 @@ class Meanings:
             with self._optional():
                 work()
 
-        if not self._stopped.is_set() and not (self._worker and self._worker.is_alive()):
+        if self._is_working() and not (self._worker and self._worker.is_alive()):
             atexit.unregister(self.close)
             atexit.register(self.close)
             self._worker = threading.Thread(target=run, name="zasql-embed", daemon=True)
             self._worker.start()
 
-    def _fill(self, draft: Path, texts: set[str], progress: Progress) -> bool:
-        """Says whether it got to the end."""
+    def _fill(
+        self, texts: set[str], progress: Progress, opening: AbstractContextManager[Any], prune: bool
+    ) -> bool:
+        self._embedder.fetch()
         with self._filling:
-            if self._stopped.is_set():
+            if not self._is_working():
                 return False
-            client, collection = _open(draft)
-            with client:
+            with opening as collection:
                 present = set(collection.get(include=[])["ids"])
-                for batch in _batches(sorted(present - texts)):
+                for batch in _batches(sorted(present - texts) if prune else []):
                     collection.delete(batch)
                 new = sorted(texts - present, key=len)
                 with progress.bar("Embedding values", len(new), "value") as advance:
@@ -137,53 +119,26 @@ class Meanings:
                         advance(len(batch))
         return True
 
-    def _published(self) -> Path | None:
-        return max(self._folder.glob("vectors-*"), key=os.path.getmtime, default=None)
-
     def _stored(self, texts: Sequence[str]) -> dict[str, Vectors]:
-        if not self._published():
+        if not self._shelf.may_hold_anything():
             return {}
         with self._reading:
-            found = self._collection().get(list(set(texts)), include=["embeddings"])
+            found = self._shelf.collection().get(list(set(texts)), include=["embeddings"])
         return dict(zip(found["ids"], found["embeddings"], strict=True))
-
-    def _collection(self) -> Any:
-        published = self._published()
-        assert published
-        if not self._opened or self._opened[0] != published:
-            self._close_published()
-            self._opened = published, *_open(published)
-        return self._opened[2]
-
-    def _close_published(self) -> None:
-        if self._opened:
-            self._opened[1].close()
-            self._opened = None
 
     @contextmanager
     def _optional(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # noqa: BLE001 - Chroma's errors share no base
-            if not self._stopped.is_set():
-                self._stopped.set()
-                cause = error if isinstance(error, ZasqlError) else f"{self._folder}: {error}."
+            if self._is_working():
+                self._retry_at = time.monotonic() + self._shelf.retry_seconds
+                with self._reading:
+                    self._shelf.close()
+                unexplained = f"{self._shelf.label}: {first_line(error)}."
+                cause = error if isinstance(error, ZasqlError) else unexplained
                 self._progress.notice(f"Values are matched by spelling only. {cause}")
-
-
-def _open(folder: Path) -> tuple[Any, Any]:
-    from chromadb import PersistentClient
-    from chromadb.config import Settings
-
-    client = PersistentClient(folder, Settings(anonymized_telemetry=False))
-    return client, client.get_or_create_collection(
-        "values", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
-    )
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:
     return (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-
-
-def _digest(texts: Collection[str]) -> str:
-    return hashlib.sha256(json.dumps(sorted(texts)).encode()).hexdigest()[:16]

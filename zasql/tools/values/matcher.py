@@ -11,6 +11,7 @@ from zasql.database.database import Database
 from zasql.database.query import Query
 from zasql.memory.value_index.indexer import MAX_VALUE_CHARACTERS, Indexer
 from zasql.memory.value_index.meanings import Meanings
+from zasql.memory.value_index.shelves import open_shelf
 from zasql.memory.value_index.store import Store
 from zasql.models.embeddings import Embedder
 from zasql.tools.values.evidence import Witness
@@ -44,7 +45,8 @@ class ValueMatcher:
         if embedder is None and settings.embedder.lower() != "none":
             embedder = Embedder(settings.embedder, progress)
         if embedder:
-            self._synonyms = Synonyms(self._index, Meanings(folder / "values", embedder, progress))
+            shelf = open_shelf(folder / "values", embedder.name, database, settings)
+            self._synonyms = Synonyms(self._index, Meanings(shelf, embedder, progress))
         self._search = Search(self._index, self._synonyms)
         self._witness = Witness(self._index, self._search)
         # The default embedder knows English only, where spelling finds nearly all that it would:
@@ -58,8 +60,11 @@ class ValueMatcher:
         if self._synonyms:
             self._synonyms.prepare(self._progress)
 
-    def find(self, text: str, column: ColumnRef | None = None, limit: int = 5) -> list[ValueMatch]:
+    def find(
+        self, text: str, column: ColumnRef | None = None, limit: int = 5, *, patient: bool = True
+    ) -> list[ValueMatch]:
         """The stored values that `text` may stand for, best first, favouring `column`."""
+        seconds = _LOOK_UP_WAIT_SECONDS if patient else _QUESTION_WAIT_SECONDS
         if not text.strip():
             raise InputError("The text to look for is empty.")
         if len(text) > MAX_VALUE_CHARACTERS:
@@ -68,11 +73,11 @@ class ValueMatcher:
             )
         if column:
             column = self._resolved(column)
-            self._index.indexer.catch_up(_LOOK_UP_WAIT_SECONDS, column)
-        self._index.indexer.catch_up(_LOOK_UP_WAIT_SECONDS)
+            self._index.indexer.catch_up(seconds, column)
+        self._index.indexer.catch_up(seconds)
         hits = self._search.by_spelling(text, column)
         if all(hit.relation is Relation.NEIGHBOUR for hit in hits):
-            hits = self._search.with_meaning(hits, text, column, _LOOK_UP_WAIT_SECONDS)
+            hits = self._search.with_meaning(hits, text, column, seconds)
         if column:
             # The search widens only for other values, so each is named once, at its closest.
             closest = {hit.entry.value: hit for hit in reversed(hits)}
@@ -83,6 +88,9 @@ class ValueMatcher:
         """The few stored values that the question names, best first."""
         self._index.indexer.catch_up(_QUESTION_WAIT_SECONDS)
         return self._mentions.find(question)
+
+    def is_indexing(self) -> bool:
+        return self._index.indexer.is_busy()
 
     def ground(self, query: Query) -> Grounding:
         """The query with its literals respelt as they are stored, and what remains in doubt."""
