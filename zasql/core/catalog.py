@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from zasql.core.errors import InputError
+
 Dialect = Literal["sqlite", "duckdb", "postgres", "mysql"]
 ColumnKind = Literal["text", "integer", "number", "temporal", "boolean", "other"]
 
@@ -12,6 +14,13 @@ ColumnKind = Literal["text", "integer", "number", "temporal", "boolean", "other"
 class ColumnRef(NamedTuple):
     table: str  # a Table.id
     column: str
+
+    @classmethod
+    def parse(cls, name: str) -> "ColumnRef":
+        table, _, column = name.rpartition(".")
+        if not table or not column:
+            raise InputError(f"Name the column as TABLE.COLUMN, not as {name!r}.")
+        return cls(table, column)
 
     def __str__(self) -> str:
         return f"{self.table}.{self.column}"

@@ -7,6 +7,8 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
+_LARGEST_EXACT = 2**53 - 1
+
 
 def is_number(cell: object) -> bool:
     return isinstance(cell, int | float | Decimal) and not isinstance(cell, bool)
@@ -33,6 +35,19 @@ def to_json(cell: object) -> Any:
             return [to_json(item) for item in cell]
         case _:
             return str(cell)
+
+
+def to_portable_json(cell: object) -> Any:
+    """As `to_json`, but also exact in a reader that makes a double of every number."""
+    match value := to_json(cell):
+        case int() if abs(value) > _LARGEST_EXACT:
+            return str(value)
+        case list():
+            return list(map(to_portable_json, value))
+        case dict():
+            return {key: to_portable_json(item) for key, item in value.items()}
+        case _:
+            return value
 
 
 def to_text(cell: object) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from zasql.core.catalog import ColumnRef
-from zasql.core.errors import InputError
 from zasql.interfaces.cli.common import command, print_json
 
 
@@ -28,7 +27,7 @@ def values(
     from zasql.database.names import text_literal
     from zasql.interfaces.output.controls import for_a_screen
 
-    ref = None if column is None else _column_ref(column)
+    ref = None if column is None else ColumnRef.parse(column)
     with connect(database, **settings) as connection:
         matches = connection.values.find(text, ref, limit)
         dialect = connection.database.dialect
@@ -40,10 +39,3 @@ def values(
         click.echo(for_a_screen(line.replace("\n", "\\n")))
     if not matches:
         click.echo("No stored value is like that.")
-
-
-def _column_ref(name: str) -> ColumnRef:
-    table, _, column = name.rpartition(".")
-    if not table or not column:
-        raise InputError(f"--column takes TABLE.COLUMN, not {name!r}.")
-    return ColumnRef(table, column)
