@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from tests.servers import MariaDBServer, NotInstalledError, PostgresServer
+from tests.servers import ChromaServer, MariaDBServer, NotInstalledError, PostgresServer
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -64,3 +64,8 @@ def postgres_server():
 @pytest.fixture(scope="session")
 def mysql_server():
     yield from _serve(MariaDBServer)
+
+
+@pytest.fixture
+def chroma_server():
+    yield from _serve(ChromaServer)

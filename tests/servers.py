@@ -1,10 +1,11 @@
-"""Throw-away PostgreSQL and MariaDB servers, on temporary folders and free loopback ports."""
+"""Throw-away PostgreSQL, MariaDB and Chroma servers, on temporary folders and loopback ports."""
 
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -33,21 +34,23 @@ def _program(name, package):
 
 
 class Server(ABC):
-    """A context manager. Its user `admin` may do everything."""
+    """A context manager."""
 
     scheme: str
     stop_signal: signal.Signals
+    refuses_root = False
 
     def __enter__(self):
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix=f"zasql-{self.scheme}-"))
         self._process = None
-        # Neither server agrees to run as root.
-        self._options = {"cwd": self.folder} | ({"user": "nobody"} if os.geteuid() == 0 else {})
+        self._options = {"cwd": self.folder}
         try:
-            if "user" in self._options:
+            if self.refuses_root and os.geteuid() == 0:
+                self._options["user"] = "nobody"
                 shutil.chown(self.folder, "nobody")
-            subprocess.run(self._setup_command(), check=True, capture_output=True, **self._options)
+            if setup := self._setup_command():
+                subprocess.run(setup, check=True, capture_output=True, **self._options)
             self.start()
         except BaseException:
             self.__exit__()
@@ -75,6 +78,45 @@ class Server(ABC):
             self._process.send_signal(self.stop_signal)
             self._process.wait()
 
+    def _setup_command(self):
+        return None
+
+    @abstractmethod
+    def _server_command(self): ...
+
+    @abstractmethod
+    def _is_ready(self): ...
+
+
+class ChromaServer(Server):
+    scheme = "http"
+    stop_signal = signal.SIGKILL
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def values(self):
+        """The values in each collection."""
+        from chromadb import HttpClient
+
+        with HttpClient(self.url) as client:
+            return sorted(sorted(it.get(include=[])["ids"]) for it in client.list_collections())
+
+    def _server_command(self):
+        options = f"run --path data --host 127.0.0.1 --port {self.port}"
+        return [Path(sys.executable).with_name("chroma"), *options.split()]
+
+    def _is_ready(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class DatabaseServer(Server):
+    """Its user `admin` may do everything."""
+
+    refuses_root = True
+
     def url(self, database, user="admin", password=PASSWORD):
         return f"{self.scheme}://{user}:{password}@127.0.0.1:{self.port}/{database}"
 
@@ -91,17 +133,8 @@ class Server(ABC):
     @abstractmethod
     def running_queries(self): ...
 
-    @abstractmethod
-    def _setup_command(self): ...
 
-    @abstractmethod
-    def _server_command(self): ...
-
-    @abstractmethod
-    def _is_ready(self): ...
-
-
-class PostgresServer(Server):
+class PostgresServer(DatabaseServer):
     scheme = "postgresql"
     stop_signal = signal.SIGINT
 
@@ -138,7 +171,7 @@ class PostgresServer(Server):
             return False
 
 
-class MariaDBServer(Server):
+class MariaDBServer(DatabaseServer):
     scheme = "mysql"
     stop_signal = signal.SIGTERM
 

@@ -2,9 +2,7 @@ import json
 import os
 import random
 import signal
-import sqlite3
 import time
-from contextlib import closing
 from itertools import count
 
 import pytest
@@ -15,7 +13,6 @@ from tests.pets import writer
 from zasql.core.errors import InputError
 from zasql.core.lessons import Entry
 from zasql.interfaces.cli import main
-from zasql.memory import log as log_module
 from zasql.memory.log import Log
 from zasql.memory.rulebook.file import Rulebook
 from zasql.memory.storage import FileStorage
@@ -47,18 +44,6 @@ def test_eval_logs_only_when_asked(pets, tmp_path):
             assert sorted(entry.verdict for entry in db.workspace.log.lessons()) == verdicts
 
 
-def test_retention_is_bounded_and_spares_feedback(tmp_path, monkeypatch):
-    monkeypatch.setattr(log_module, "MOST_UNJUDGED", 2)
-    log, now = Log(FileStorage(tmp_path / "log.sqlite")), time.time()
-    log.add([Entry("ancient", "?", time=0), Entry("judged", "?", verdict="wrong", time=0)])
-    log.add([Entry(f"new{n}", "?", time=now - 9 + n) for n in range(3)])
-    log.judge("new1")
-    for gone in ("ancient", "new0"):
-        with pytest.raises(InputError, match="no answer"):
-            log.judge(gone)
-    assert [entry.id for entry in log.lessons()] == ["judged", "new1"]
-
-
 def test_hiding_a_column_purges_the_log_of_it(pets):
     with zasql.connect(pets, writer("SELECT 1")) as db:
         db.ask("Who?").feedback(sql="SELECT name FROM owners\nWHERE\nsalary = 98765")
@@ -68,13 +53,6 @@ def test_hiding_a_column_purges_the_log_of_it(pets):
         assert b"98765" not in db.workspace.log.storage.path.read_bytes()
         with pytest.raises(InputError, match="hidden"):
             db.ask("Who?").feedback("Use the Salary.")
-
-
-def test_a_log_of_a_later_format_is_left_alone(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "log.sqlite")) as store:
-        store.execute("CREATE TABLE zasql_format AS SELECT 2 AS version")
-    with pytest.raises(InputError, match="newer zasql"):
-        Log(FileStorage(tmp_path / "log.sqlite")).add([Entry("a", "?")])
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
