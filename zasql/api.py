@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from zasql.agents.distiller.study import Study
 from zasql.agents.team import Team
 from zasql.agents.verifier import SampleSource, Verifier
 from zasql.core.answer import Answer
@@ -19,15 +20,18 @@ from zasql.core.settings import Settings
 from zasql.core.usage import Budget, Usage
 from zasql.database.database import Database
 from zasql.database.demo import DEMO_TODAY, demo_database
+from zasql.graph.conversation import Conversation, ThreadStore
+from zasql.graph.run import Run, bare_graph
 from zasql.memory.workspace import open_workspace
 from zasql.models.model import ChatModel
 from zasql.models.panel import ModelChoice, as_choices, open_panel
 from zasql.tools.examine import Examiner
 from zasql.tools.knowledge import Knowledge
+from zasql.tools.schema import AugmentedSchema
 from zasql.tools.values import ValueMatcher
 
 if TYPE_CHECKING:
-    from langgraph.pregel import Pregel
+    from zasql.graph.main import Graph
 
 
 def connect(
@@ -73,10 +77,21 @@ class Connection:
         self.workspace = open_workspace(database, settings)
         self.values = ValueMatcher(database, self.workspace.derived, settings, progress)
         self.knowledge = Knowledge(self.workspace, database, settings)
+        self._threads = ThreadStore(self.workspace)
         self._models = models
         self._panel: tuple[ChatModel, ...] = ()
         self._team: Team | None = None
         self._assembling = asyncio.Lock()
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        return Examiner(self.database, self.values, self.settings)
+
+    @cached_property
+    def schema(self) -> AugmentedSchema:
+        """S+ as a capable model reads it, with the descriptions that exist already."""
+        parts = (self.database, self.workspace.derived, self.knowledge, self.settings)
+        return AugmentedSchema(*parts, brief=False)
 
     def ask(self, question: str, evidence: str = "") -> Answer:
         """`evidence` is what the asker knows and the schema does not say."""
@@ -92,13 +107,46 @@ class Connection:
         """Answers with further rules that are on trial, and never from an approved query."""
         return await self._answer(question, budget, rules)
 
+    def conversation(
+        self,
+        thread: str | None = None,
+        *,
+        owner: str = "",
+        trusted: bool = True,
+        study: Callable[[], Study] | None = None,
+    ) -> Conversation:
+        """Continues the owner's thread of this id, or starts it. No other owner can reach it.
+
+        `trusted` says whether its feedback is the word of the database's owner. Given a
+        `Learner.study`, it can also learn rules and decide on them.
+        """
+        start_run = partial(self._start_run, trusted=trusted, study=study, progress=self._progress)
+        return Conversation(thread, owner, self._threads, start_run)
+
+    def rehearsal(self, budget: Budget) -> Callable[[Question], Awaitable[Answer]]:
+        """For a bulk job: takes messages in turn, as a conversation that is stored nowhere."""
+        from langgraph.checkpoint.memory import InMemorySaver
+
+        saver = InMemorySaver()
+
+        async def say(message: Question) -> Answer:
+            return await (await self._start_run(budget)).take(message, saver, "rehearsal")
+
+        return say
+
+    def as_graph(self, word_reply: Callable[[Answer], str] = Answer.to_text) -> "Graph":
+        """The compiled graph, for `ainvoke` or as a node of a graph that has `messages`."""
+        from zasql.graph.main import build_graph
+
+        return build_graph(None, lambda context: self._start_run(), word_reply)
+
     def vote(self, candidates: Sequence[str], question: str = "") -> Answer:
         """Votes among given queries, taken in order as if they were samples. No chat model runs."""
         return wait_for(self.avote(candidates, question))
 
     async def avote(self, candidates: Sequence[str], question: str = "") -> Answer:
         started = time.monotonic()
-        verifier = Verifier(self._examiner, self.settings)
+        verifier = Verifier(self.examiner, self.settings)
         verdict = await verifier.vote(SampleSource.of(candidates))
         return replace(verdict.answer(), question=question, seconds=time.monotonic() - started)
 
@@ -149,17 +197,13 @@ class Connection:
     async def _answer(
         self, question: Question, budget: Budget | None, on_trial: Sequence[Rule] | None
     ) -> Answer:
-        graph, team = await asyncio.gather(asyncio.to_thread(_ask_graph), self.team())
-
-        from zasql.graph.state import Run
-
-        run = Run(team, budget, on_trial)
-        asked = {"messages": [("user", question.text)], "evidence": question.evidence}
         progress = Silence() if budget else self._progress  # a bulk job has a bar of its own
-        with progress.bar("Writing and running queries", None, " samples") as run.on_sample:
-            await graph.ainvoke(asked, context=run)
-        assert run.answer is not None
-        return run.answer
+        starting = self._start_run(budget, on_trial, converses=False, progress=progress)
+        _, run = await asyncio.gather(asyncio.to_thread(bare_graph), starting)
+        return await run.take(question)
+
+    async def _start_run(self, *arguments: Any, **options: Any) -> Run:
+        return Run(await self.team(), *arguments, **options)
 
     def _release(self) -> None:
         if self._team:
@@ -169,10 +213,6 @@ class Connection:
         for model in self._panel:
             if all(model is not given for given in self._models):  # else it is its owner's to close
                 wait_for(model.close())
-
-    @cached_property
-    def _examiner(self) -> Examiner:
-        return Examiner(self.database, self.values, self.settings)
 
     async def _assemble(self) -> Team:
         async with self._assembling:
@@ -184,20 +224,9 @@ class Connection:
                     self.database,
                     self.workspace,
                     self.values,
+                    self.knowledge,
                     self._panel,
                     self.settings,
                     self._progress,
                 )
             return self._team
-
-
-@cache
-def _ask_graph() -> "Pregel[Any, Any, Any, Any]":
-    # Importing LangGraph takes half a second, which `check` and `vote` should not pay.
-    from zasql.graph.ask import build_ask_graph
-    from zasql.graph.state import Run
-
-    async def given(run: Run) -> Run:
-        return run
-
-    return build_ask_graph(Run, given, lambda answer: answer.sql or answer.message)

@@ -142,7 +142,7 @@ def test_empty_and_cut_off_replies_are_failed_samples(pets, monkeypatch):
     with MockOpenAI(lambda body: next(replies, fenced(COUNT))) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         answer = ask(pets, "any", descriptions=False)
-    assert (answer.rows, answer.votes, answer.runner_up) == ([[4]], 2, None)
+    assert (answer.rows, answer.votes, answer.alternatives) == ([[4]], 2, [])
 
 
 def test_a_panel_agrees_across_models(pets):

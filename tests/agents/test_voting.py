@@ -30,13 +30,17 @@ def test_two_agreeing_samples_end_the_vote(pets):
 
 def test_dissent_buys_more_samples(pets):
     answer = vote(pets, [THREE, *[FOUR] * 10])
-    assert (answer.rows, answer.agreement, answer.runner_up.rows) == ([[4]], "majority", [[3]])
+    assert (answer.rows, answer.agreement, answer.alternatives[0].rows) == (
+        [[4]],
+        "majority",
+        [[3]],
+    )
     assert answer.samples > 4
 
 
 def test_no_clear_winner_is_said(pets):
     answer = vote(pets, [FOUR, THREE] * 10)
-    assert (answer.agreement, answer.rows, answer.runner_up.sql) == ("split", [[4]], THREE)
+    assert (answer.agreement, answer.rows, answer.alternatives[0].sql) == ("split", [[4]], THREE)
 
 
 def test_the_paper_stops_at_six_and_takes_the_shortest(pets):

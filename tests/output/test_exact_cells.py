@@ -73,13 +73,13 @@ def test_every_part_of_an_answer_is_plain_data():
         "answered",
         columns=["name", "name"],
         rows=[("a", "b")],
-        runner_up=Alternative("SELECT 1", 1, ["n"], [[Decimal("0.5")]]),
+        alternatives=[Alternative("SELECT 1", 1, ["n"], [[Decimal("0.5")]])],
         substitutions=[Substitution("usa", "USA", ColumnRef("customers", "country"))],
         findings=[Finding("fan_out", "Counted twice.")],
     ).to_dict()
     assert json.loads(json.dumps(document)) == document
     assert document["rows"] == [["a", "b"]]
-    assert document["runner_up"]["rows"] == [["0.5"]]
+    assert document["alternatives"][0]["rows"] == [["0.5"]]
     assert document["substitutions"] == [
         {"asked": "usa", "stored": "USA", "column": "customers.country"}
     ]

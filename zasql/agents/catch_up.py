@@ -33,16 +33,18 @@ class CatchUp:
         self._job: futures.Future[None] | None = None
         self._closing = False
 
-    async def before_question(self, tables: Sequence[Table]) -> None:
-        """`tables` are those going into the prompt."""
+    async def before_question(self, tables: Sequence[Table]) -> bool:
+        """`tables` are those going into the prompt. Says whether it waited for descriptions."""
         self._due = await self._describer.undescribed(tables)
         if self._local:
             self.cancel()
-            return
+            return False
         first = self._job is None
         self._start()
-        if first and self._job:
-            await asyncio.wait([asyncio.wrap_future(self._job)], timeout=_WAIT_SECONDS)
+        if not (first and self._job):
+            return False
+        await asyncio.wait([asyncio.wrap_future(self._job)], timeout=_WAIT_SECONDS)
+        return True
 
     def after_question(self) -> None:
         if self._local:

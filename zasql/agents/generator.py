@@ -1,7 +1,7 @@
 """The Generator: builds prompts as rules + S+ + question + strategy, and samples them."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from zasql.agents.replies import read_reply
@@ -11,14 +11,16 @@ from zasql.core.notes import SchemaView
 from zasql.core.question import Question
 from zasql.core.rule import Guidance
 from zasql.core.settings import Settings, Strategy
+from zasql.core.turn import Turn
 from zasql.core.usage import Budget
 from zasql.models.chat import Message, Request
 from zasql.models.model import ChatModel
-from zasql.prompts.library import core_rules, render, strategy_text
+from zasql.prompts.library import as_data, core_rules, render, strategy_text
 from zasql.prompts.schema import value_text
 from zasql.tools.dates import describe_calendar, periods_in, today
 
 _ENGINES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
+_BRIEF_TURN_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,14 @@ class Prompt:
     prefix: str
     request: str
     lead_in: str = ""  # what the reply is made to start with, up to the word SELECT
+    earlier: tuple[Message, ...] = ()  # a small model's history, as if it had just written it
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return Message("system", self.prefix), *self.earlier, Message("user", self.request)
 
     def __str__(self) -> str:
-        return f"{self.prefix}\n\n{self.request}"
+        return "\n\n".join(message.content for message in self.messages)
 
 
 class Generator:
@@ -66,7 +73,7 @@ class Generator:
         prompt = prompts[number % len(prompts)]
         model = self._panel[prompt.seat]
         request = Request(
-            (Message("system", prompt.prefix), Message("user", prompt.request)),
+            prompt.messages,
             temperature=self._settings.temperature,
             max_tokens=model.profile.reply_tokens,
             stop=self._query_ends if prompt.lead_in else (),
@@ -91,6 +98,7 @@ class Generator:
         model, settings = self._panel[seat], self._settings
         brief = model.profile.brief
         style = ".brief" if brief else ""
+        earlier = question.earlier[-settings.history :]
         prefix = render(
             f"prefix{style}",
             engine=_ENGINES[self._dialect],
@@ -107,11 +115,26 @@ class Generator:
             mentions=[value_text(it.column, it.value, self._dialect) for it in view.mentions],
             today=today(settings),
             calendar=describe_calendar(settings),
-            periods=periods_in(question.text, settings),
+            # A small model applies whatever it is shown, even a period that was given up.
+            periods=periods_in((question if brief else question.alone()).text, settings),
             question=question,
+            earlier=earlier,
             setbacks=setbacks,
             strategy=strategy_text(strategy, brief=brief),
         )
         source = f"{strategy} ({model.name})" if len(self._panel) > 1 else strategy
         lead_in = render("lead_in", question=question) if brief and model.profile.prefill else ""
-        return Prompt(source, seat, prefix, request, lead_in)
+        replayed = tuple(_replayed(earlier, bool(lead_in))) if brief else ()
+        return Prompt(source, seat, prefix, request, lead_in, replayed)
+
+
+def _replayed(turns: Sequence[Turn], leads_in: bool) -> Iterator[Message]:
+    """Queries that did not run are left out, as a small model would copy them."""
+    for turn in turns:
+        if turn.status == "answered" and 0 < len(turn.shown_sql) <= _BRIEF_TURN_CHARACTERS:
+            asked = Question(turn.question[-_BRIEF_TURN_CHARACTERS:])
+            sql = as_data(" ".join(turn.shown_sql.split()))
+            yield Message("user", asked.text)
+            yield Message(
+                "assistant", f"{render('lead_in', question=asked)}{sql}`" if leads_in else sql
+            )

@@ -46,6 +46,8 @@ _DECLINES: dict[str, DeclineStatus] = {
     "UNANSWERABLE": "unanswerable",
 }
 _NOTE_CHARACTERS = 500
+_EXPLANATION = re.compile(r"^\W*ABOUT THE SCHEMA[*`]*:[*`]*\s*(\S.*)", re.MULTILINE | re.DOTALL)
+_EXPLANATION_CHARACTERS = 2000
 # Bounds the work on a reply that is mostly noise.
 _MOST_STARTS = 20
 _MOST_ENDS = 12
@@ -61,6 +63,8 @@ def read_reply(text: str, dialect: Dialect) -> Draft:
         for label, status in _DECLINES.items():
             if label in notes:
                 return Draft(decline=Decline(status, notes[label]))
+        if found := _EXPLANATION.search(text):
+            return Draft(decline=Decline("answered", found[1].strip()[:_EXPLANATION_CHARACTERS]))
         sql = _in_json(text) or _in_prose(text, dialect)
     if blank := find_placeholder(sql, dialect):
         return Draft(decline=Decline("needs_clarification", f"Which {blank} do you mean?"))

@@ -62,13 +62,18 @@ class SchemaAgent:
         mentions: tuple[ValueMatch, ...] = ()
         if self._values:
             mentions = tuple(await asyncio.to_thread(self._values.mentioned_in, text))
-        if await self._fits_whole(catalog):
-            return SchemaView("\n".join(await self._described(catalog.tables)), "", mentions)
+        if whole := await self._whole(catalog):
+            return SchemaView("\n".join(whole), "", mentions)
 
+        tried = {*tried, *(table for turn in question.earlier[-1:] for table in turn.tables)}
+        question = question.alone()
         problems = " ".join(problem for it in setbacks for problem in it.problems)
         seeds = [mention.column.table for mention in mentions]
         likely = await asyncio.to_thread(
-            self._schema.rank, f"{text} {problems}", _LIKELY_TABLES, seeds
+            self._schema.rank,
+            f"{question.text} {question.evidence} {problems}",
+            _LIKELY_TABLES,
+            seeds,
         )
         named = [*sorted(tried), *(word.strip(".,:;()`'\"") for word in problems.split())]
         reached = [table for name in named if (table := catalog.table(name))]
@@ -76,13 +81,18 @@ class SchemaAgent:
         if found := await self._explore(question, chosen, setbacks, budget):
             chosen = await self._fitting([*found, *chosen])
         names = await asyncio.to_thread(self._names, catalog)
-        return SchemaView(names, "\n".join(await self._described(chosen)), mentions)
+        await self._describe(chosen)
+        return SchemaView(names, "\n".join(await self._texts(chosen)), mentions)
 
-    async def _fits_whole(self, catalog: Catalog) -> bool:
-        limit = self._settings.schema_tokens
-        if sum(len(table.columns) for table in catalog.tables) * _LEAST_TOKENS_A_COLUMN > limit:
-            return False
-        return _count_fitting(await self._texts(catalog.tables), limit) == len(catalog.tables)
+    async def _whole(self, catalog: Catalog) -> list[str]:
+        """S+ of every table, or nothing if that does not fit."""
+        tables, limit = catalog.tables, self._settings.schema_tokens
+        if sum(len(table.columns) for table in tables) * _LEAST_TOKENS_A_COLUMN > limit:
+            return []
+        texts = await self._texts(tables)
+        if _count_fitting(texts, limit) < len(tables):
+            return []
+        return await self._texts(tables) if await self._describe(tables) else texts
 
     async def _fitting(self, tables: Sequence[Table]) -> list[Table]:
         """As many of the first tables as fit beside the names, and at least one."""
@@ -90,10 +100,9 @@ class SchemaAgent:
         room = self._settings.schema_tokens * (1 - _NAMES_SHARE)
         return distinct[: max(1, _count_fitting(await self._texts(distinct), room))]
 
-    async def _described(self, tables: Sequence[Table]) -> list[str]:
-        if self._settings.descriptions:
-            await self._catch_up.before_question(tables)
-        return await self._texts(tables)
+    async def _describe(self, tables: Sequence[Table]) -> bool:
+        """Whether descriptions were waited for, so that S+ may have changed."""
+        return self._settings.descriptions and await self._catch_up.before_question(tables)
 
     async def _texts(self, tables: Sequence[Table]) -> list[str]:
         described = self._settings.descriptions

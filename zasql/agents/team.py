@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from zasql.agents.catch_up import CatchUp
 from zasql.agents.describer import Describer
 from zasql.agents.generator import Generator
+from zasql.agents.router import Router
 from zasql.agents.schema import SchemaAgent
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
@@ -26,17 +27,20 @@ class Team:
         database: Database,
         workspace: Workspace,
         values: ValueMatcher,
+        knowledge: Knowledge,
         panel: Sequence[ChatModel],
         settings: Settings,
         progress: Progress,
     ):
         leader = panel[0]
         self.settings = settings = settings.with_defaults(leader.profile.defaults)
+        self.panel = panel
         self.model_names = ", ".join(model.name for model in panel)
         self.runs_locally = any(model.profile.local for model in panel)
         self.is_brief = leader.profile.brief
         self.log = workspace.log
-        self.knowledge = Knowledge(workspace, database, settings)
+        self.scope = workspace.threads.scope
+        self.knowledge = knowledge
         self.schema = AugmentedSchema(
             database, workspace.derived, self.knowledge, settings, brief=self.is_brief
         )
@@ -45,4 +49,6 @@ class Team:
         self.catch_up = CatchUp(self.describer, budget, progress, local=leader.profile.local)
         self.schema_agent = SchemaAgent(self.schema, self.catch_up, values, leader, settings)
         self.generator = Generator(panel, database.dialect, settings)
+        # Not the connection's own: the profile may switch on `mend`, which `check` must not do.
         self.examiner = Examiner(database, values, settings)
+        self.router = Router(database, leader, settings)

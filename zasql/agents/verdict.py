@@ -1,5 +1,6 @@
 """How a vote ended: as an answer for the user, or as setbacks for the Generator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from zasql.tools.stop_rules import StopRule
 
 _CLEAR_LEAD = 2
 _MOST_SETBACKS = 3
-_RUNNER_UP_ROWS = 5
+_ALTERNATIVE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Verdict:
     @property
     def winner(self) -> ResultClass | None:
         return self._ranked[0] if self._ranked else None
+
+    @property
+    def chosen(self) -> Vote | None:
+        """The sample that speaks for the winner."""
+        return self.rule.spokesman(self.winner) if self.winner else None
 
     @cached_property
     def objections(self) -> frozenset[Finding]:
@@ -67,9 +73,8 @@ class Verdict:
         return replace(earlier, samples=self.samples, cut_short=self.cut_short)
 
     def answer(self) -> Answer:
-        if self.winner is None:
+        if self.winner is None or (vote := self.chosen) is None:
             return self._failure()
-        vote = self.rule.spokesman(self.winner)
         outcome = vote.candidate.outcome
         assert not isinstance(outcome, QueryError)
         counted = Answer(
@@ -78,7 +83,7 @@ class Verdict:
             samples=self.samples,
             agreement=self._agreement(self.winner),
             agreed_by=sorted({it.draft.source for it in self.winner.votes} - {""}),
-            runner_up=self._runner_up(),
+            alternatives=list(self._alternatives()),
             cut_short=self.cut_short or self._unresolved(),
         )
         if isinstance(outcome, Decline):
@@ -109,13 +114,12 @@ class Verdict:
             return "unanimous" if support > 1 else "single"
         return "majority" if support - rival >= _CLEAR_LEAD else "split"
 
-    def _runner_up(self) -> Alternative | None:
+    def _alternatives(self) -> Iterator[Alternative]:
         for rival in self._ranked[1:]:
             candidate = self.rule.spokesman(rival).candidate
             if isinstance(result := candidate.outcome, Result):
-                rows = [list(row) for row in result.rows[:_RUNNER_UP_ROWS]]
-                return Alternative(candidate.sql, len(rival.votes), list(result.columns), rows)
-        return None
+                rows = [list(row) for row in result.rows[:_ALTERNATIVE_ROWS]]
+                yield Alternative(candidate.sql, len(rival.votes), list(result.columns), rows)
 
     def _unresolved(self) -> str:
         if count := self.ballot.timeouts:

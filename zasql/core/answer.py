@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from uuid import uuid4
 
 from zasql.core.catalog import ColumnRef
-from zasql.core.cells import to_json
+from zasql.core.cells import to_json, to_text
 from zasql.core.dataframe import to_dataframe
 from zasql.core.errors import InputError
 from zasql.core.evidence import Finding, Substitution
@@ -45,12 +45,12 @@ class Answer:
     columns: list[str] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
     truncated: bool = False
-    message: str = ""  # why there is no answer, or the question back to the user
+    message: str = ""  # why there are no rows, the question back, or a reply in words
     votes: int = 0  # samples that returned this result
     samples: int = 0  # samples drawn, failed ones included
     agreement: Agreement = "none"
     agreed_by: list[str] = field(default_factory=list)  # the strategies and models behind the votes
-    runner_up: Alternative | None = None
+    alternatives: list[Alternative] = field(default_factory=list)  # best first
     cut_short: str = ""  # what ended the vote before it was settled
     substitutions: list[Substitution] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -76,6 +76,13 @@ class Answer:
     def to_dict(self) -> dict[str, Any]:
         """The fields, ready for `json.dumps`. Cells with no JSON type become text."""
         return _fields(self)
+
+    def to_text(self) -> str:
+        """The message, rows, SQL and assumptions, plainly."""
+        table = "\n".join(" | ".join(map(to_text, row)) for row in [self.columns, *self.rows])
+        more = "There are more rows." if self.truncated else ""
+        doubts = [*self.assumptions, *(finding.message for finding in self.findings)]
+        return "\n\n".join(filter(None, [self.message, table, more, self.sql, *doubts]))
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """The rows, with every value exact. Needs pandas."""

@@ -8,7 +8,8 @@ from zasql.core.errors import QueryError
 from zasql.core.evidence import Finding, Substitution
 from zasql.core.result import Result
 
-DeclineStatus = Literal["needs_clarification", "unanswerable"]
+# answered: in words, as a question about the schema is.
+DeclineStatus = Literal["needs_clarification", "unanswerable", "answered"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A question set: what to ask, of which database, and what counts as right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zasql.core.errors import InputError
@@ -8,14 +8,15 @@ from zasql.core.question import Question
 from zasql.evaluation.records import Record, read_records
 
 _NAMES = {
-    "question": ("question", "questions"),
+    "question": ("question", "questions", "utterance"),
     # Spider's own files hold the text under "query" and a parse tree under "sql".
     "gold": ("gold", "gold_sql", "expected_sql", "query", "sql", "sql_query"),
-    "db_id": ("db_id", "database", "db_name", "db"),
+    "db_id": ("db_id", "database", "database_id", "db_name", "db"),
     "evidence": ("evidence",),
     "alternatives": ("alternatives",),
     "hardness": ("hardness", "difficulty"),
     "candidates": ("candidates",),
+    "turns": ("turns", "interaction"),
 }
 
 
@@ -27,16 +28,26 @@ class Case:
     hardness: str = ""
     candidates: tuple[str, ...] = ()  # recorded samples, for a replay
     place: str = ""  # where it stands in its file
+    turn: int = 0  # its place in a dialogue, from 1; 0 outside one
+    earlier: tuple[str, ...] = ()  # the dialogue's questions so far
 
 
 def read_cases(path: str | Path, *, every: int = 1, limit: int | None = None) -> list[Case]:
-    """The questions of a file: the first `limit` of every `every`th."""
-    records = read_records(Path(path), _NAMES, required=("question", "gold"))
+    """The questions of a file: the first `limit` of every `every`th. A dialogue counts as one."""
+    records = read_records(Path(path), _NAMES, required=("question", "gold"), nested="turns")
     if not records:
         raise InputError(f"{path} holds no questions.")
     if every > len(records):
         raise InputError(f"{path} holds {len(records):,} questions, fewer than --every {every}.")
-    return [_case(record) for record in records[every - 1 :: every][:limit]]
+    return [case for record in records[every - 1 :: every][:limit] for case in _cases(record)]
+
+
+def _cases(record: Record) -> list[Case]:
+    turns = [_case(part) for part in record.parts]
+    return [
+        replace(case, turn=at + 1, earlier=tuple(it.question.text for it in turns[:at]))
+        for at, case in enumerate(turns)
+    ] or [_case(record)]
 
 
 def _case(record: Record) -> Case:

@@ -1,8 +1,9 @@
 """Puts a question set through zasql, database by database, and scores the answers."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Self
 
 from zasql.api import Connection, connect
@@ -10,14 +11,17 @@ from zasql.core.answer import Answer
 from zasql.core.errors import BudgetError, InputError, ModelError
 from zasql.core.loop import wait_for
 from zasql.core.progress import Progress
+from zasql.core.question import Question, in_sequence
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget
 from zasql.evaluation.cases import Case
 from zasql.evaluation.estimate import describe_cost
 from zasql.evaluation.locations import group_by_database
-from zasql.evaluation.run import Item, Run
+from zasql.evaluation.run import DECLINING, Item, Run
 from zasql.evaluation.scoring import Scorer, Verdict
 from zasql.models.panel import ModelChoice, open_panel
+
+_Say = Callable[[Question], Awaitable[Answer]]
 
 _QUESTIONS_AT_ONCE = 4
 # One refusal may be about its question, as a content filter's is. This many in a row are not.
@@ -133,12 +137,16 @@ class Job:
             await connection.aprepare(budget=self._budget)
         elif connection.settings.match_values:
             await asyncio.to_thread(connection.values.prepare)
-        waiting = iter(positions)
+        # The turns of a dialogue stand together, and share the position of its start.
+        dialogues = groupby(positions, lambda at: at - len(self._cases[at].earlier))
+        waiting = iter([list(turns) for _, turns in dialogues])
 
         async def work() -> None:
-            for position in waiting:
-                sitting.items[position] = await self._item(sitting, self._cases[position])
-                sitting.advance(1)
+            for dialogue in waiting:
+                say = connection.rehearsal(self._budget) if len(dialogue) > 1 else None
+                for position in dialogue:
+                    sitting.items[position] = await self._item(sitting, self._cases[position], say)
+                    sitting.advance(1)
 
         local = any(model.profile.local for model in self._panel)
         try:
@@ -148,10 +156,10 @@ class Job:
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
 
-    async def _item(self, sitting: "_Sitting", case: Case) -> Item:
+    async def _item(self, sitting: "_Sitting", case: Case, say: _Say | None) -> Item:
         status = None
         try:
-            answer = await self._answer(sitting.connection, case)
+            answer = await self._answer(sitting.connection, case, say)
             self._model_errors = 0
         except ModelError as error:
             self._model_errors += 1
@@ -164,13 +172,14 @@ class Job:
             sql = answer.sql if answer.status == "answered" else None
             verdict = await asyncio.to_thread(sitting.scorer.judge, sql, case.golds)
         else:
-            verdict = Verdict(answer.status in ("unanswerable", "needs_clarification"))
+            verdict = Verdict(answer.status in DECLINING)
         return Item(
-            question=case.question.text,
+            question=in_sequence(*case.earlier, case.question.text),
             gold=next(iter(case.golds), None),
             sql=answer.sql,
             correct=verdict.correct,
             place=case.place,
+            turn=case.turn,
             db_id=case.db_id,
             evidence=case.question.evidence,
             dialect=sitting.connection.database.dialect,
@@ -181,7 +190,7 @@ class Job:
             samples=answer.samples,
             votes=answer.votes,
             agreement=answer.agreement,
-            runner_up=answer.runner_up.sql if answer.runner_up else None,
+            runner_up=answer.alternatives[0].sql if answer.alternatives else None,
             cut_short=answer.cut_short,
             findings=[f"{finding.kind}: {finding.message}" for finding in answer.findings],
             seconds=round(answer.seconds, 3),
@@ -190,8 +199,10 @@ class Job:
             gold_result=verdict.gold_result,
         )
 
-    async def _answer(self, connection: Connection, case: Case) -> Answer:
+    async def _answer(self, connection: Connection, case: Case, say: _Say | None) -> Answer:
         question = case.question
+        if say and not self._replay:
+            return await say(question)
         if not self._replay:
             return await connection.aask(question.text, question.evidence, budget=self._budget)
         if not case.candidates:

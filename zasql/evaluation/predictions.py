@@ -11,8 +11,8 @@ _NO_ANSWER = "NO ANSWER"
 
 
 def spider_predictions(run: Run) -> str:
-    """One query a line."""
-    return "".join(f"{_one_line(item)}\n" for item in run.items)
+    """One query a line, and an empty line between dialogues."""
+    return "".join("\n" * (it.turn == 1) + f"{_one_line(it)}\n" for it in run.items).lstrip("\n")
 
 
 def bird_predictions(run: Run) -> str:

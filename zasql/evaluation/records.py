@@ -26,6 +26,7 @@ _NOT_SPACE = re.compile(r"\S")
 class Record:
     place: str  # such as "questions.csv, line 4"
     fields: Mapping[str, Any]
+    parts: tuple["Record", ...] = ()
 
     def fault(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}")
@@ -50,8 +51,13 @@ class Record:
         return tuple((item or "").strip() for item in value)
 
 
-def read_records(path: Path, names: Names, required: Collection[str]) -> list[Record]:
-    """Every record of a UTF-8 file. Letter case, spaces and underscores in names do not matter."""
+def read_records(
+    path: Path, names: Names, required: Collection[str], nested: str = ""
+) -> list[Record]:
+    """Every record of a UTF-8 file. Letter case, spaces and underscores in names do not matter.
+
+    In JSON, the field `nested` may list a record's parts, which inherit its other fields.
+    """
     suffix = path.suffix.lower()
     if suffix not in _JSON_SUFFIXES + _TABLE_SUFFIXES:
         raise InputError(f"{path} must be a .json, .jsonl, .csv or .tsv file.")
@@ -60,11 +66,26 @@ def read_records(path: Path, names: Names, required: Collection[str]) -> list[Re
         return []
     if suffix in _TABLE_SUFFIXES:
         return list(_table_records(path.name, text, names, required))
-    records = [_record(place, it.items(), names) for place, it in _json_objects(path.name, text)]
-    for record in records:
+    records = [
+        _with_parts(_record(place, it.items(), names), nested, names)
+        for place, it in _json_objects(path.name, text)
+    ]
+    for record in (part for whole in records for part in whole.parts or [whole]):
         if missing := [name for name in required if name not in record.fields]:
             raise record.fault(f"there is no field {_listed(names[missing[0]])}.")
     return records
+
+
+def _with_parts(record: Record, nested: str, names: Names) -> Record:
+    listed = record.fields.get(nested) or []
+    if not isinstance(listed, list) or not all(isinstance(it, dict) for it in listed):
+        raise record.fault(f"{nested} must be a list of objects.")
+    parts = (
+        _record(f"{record.place}, part {number}", it.items(), names)
+        for number, it in enumerate(listed, 1)
+    )
+    inheriting = (Record(it.place, {**record.fields, **it.fields}) for it in parts)
+    return Record(record.place, record.fields, tuple(inheriting))
 
 
 def _json_objects(file: str, text: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -17,6 +17,7 @@ from zasql.core.usage import Usage
 from zasql.evaluation.hardness import LEVELS
 from zasql.evaluation.statistics import Score
 
+DECLINING = ("unanswerable", "needs_clarification")
 _BIRD_LEVELS = ("simple", "moderate", "challenging")
 
 
@@ -31,11 +32,12 @@ class Preview:
 class Item:
     """One question, its answer and the verdict."""
 
-    question: str
+    question: str  # in a dialogue, after those before it
     gold: str | None  # None where declining is right
     sql: str | None
     correct: bool | None  # None where no gold query runs
     place: str = ""  # where it stands in its file
+    turn: int = 0  # its place in a dialogue, from 1
     db_id: str = ""
     evidence: str = ""
     dialect: Dialect = "sqlite"
@@ -86,6 +88,19 @@ class Run:
         return self._scores_by(lambda item: item.db_id, ())
 
     @property
+    def by_turn(self) -> dict[str, Score]:
+        return self._scores_by(lambda item: str(item.turn or ""), ())
+
+    @property
+    def declined(self) -> dict[str, Score]:
+        """How many were declined, of the questions with a gold query and of those without."""
+        groups: dict[str, list[bool]] = {}
+        for item in self.items:
+            kind = "answerable" if item.gold else "unanswerable"
+            groups.setdefault(kind, []).append(item.status in DECLINING)
+        return {kind: Score(sum(it), len(it)) for kind, it in sorted(groups.items())}
+
+    @property
     def mean_samples(self) -> float:
         return fmean(item.samples for item in self.items)
 
@@ -127,6 +142,11 @@ class Run:
             "by_hardness": {name: _score_json(it) for name, it in self.by_hardness.items()},
             "by_agreement": {name: _score_json(it) for name, it in self.by_agreement.items()},
             "by_database": {name: _score_json(it) for name, it in self.by_database.items()},
+            "by_turn": {name: _score_json(it) for name, it in self.by_turn.items()},
+            "declined": {
+                kind: {"n": it.n, "declined": it.correct, "share": it.accuracy}
+                for kind, it in self.declined.items()
+            },
             "caveats": self.caveats,
         }
 

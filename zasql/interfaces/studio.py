@@ -1,41 +1,78 @@
-"""The graph as `langgraph dev` serves it."""
+"""The main graph as LangGraph's dev server serves it to Studio."""
 
 import asyncio
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
+from importlib.util import find_spec
 from threading import Lock
+from typing import Any
 
-from zasql.api import Connection, connect
-from zasql.graph.ask import build_ask_graph
-from zasql.graph.state import Run
+from zasql.core.errors import InputError
+from zasql.graph.main import build_graph
+from zasql.graph.run import Run
 from zasql.interfaces.output import to_markdown
+from zasql.interfaces.teaching import Teachable, teachable
+
+STUDIO_ORIGIN = "https://smith.langchain.com"
 
 
 @dataclass(frozen=True)
 class Context:
-    """What a client may choose. Other settings come from `ZASQL_*` variables and `zasql.toml`."""
+    """What a client may choose. What it leaves empty is as the server was started."""
 
-    database: str = "demo"
+    database: str = ""
     model: str = ""
     preset: str = ""
 
 
-_connecting = Lock()
+class _Connections:
+    """One for each context, open for as long as the server runs."""
+
+    def __init__(self) -> None:
+        self.database = "demo"
+        self.settings: Mapping[str, Any] = {}
+        self.open = ExitStack()
+        self._lock = Lock()
+        self._opened: dict[Context, Teachable] = {}
+
+    def get(self, context: Context) -> Teachable:
+        chosen = {"model": context.model, "preset": context.preset}
+        settings = {**self.settings, **{name: it for name, it in chosen.items() if it}}
+        with self._lock:
+            if context not in self._opened:
+                opening = teachable(context.database or self.database, settings)
+                self._opened[context] = self.open.enter_context(opening)
+            return self._opened[context]
 
 
-@lru_cache(maxsize=8)
-def _open(context: Context) -> Connection:
-    return connect(context.database, context.model or None, preset=context.preset or None)
+_connections = _Connections()
 
 
-def _connection(context: Context) -> Connection:
-    with _connecting:
-        return _open(context)
+async def _start_run(context: Context | None) -> Run:
+    connection, study = await asyncio.to_thread(_connections.get, context or Context())
+    return Run(await connection.team(), study=study)
 
 
-async def _start_run(context: Context) -> Run:
-    connection = await asyncio.to_thread(_connection, context)
-    return Run(await connection.team())
+graph = build_graph(Context, _start_run, to_markdown)
 
 
-graph = build_ask_graph(Context, _start_run, to_markdown)
+def serve(database: str, settings: Mapping[str, Any], port: int, *, open_browser: bool) -> None:
+    """Runs the dev server on loopback, until Ctrl-C."""
+    if not find_spec("langgraph_api"):
+        raise InputError('Studio needs LangGraph\'s dev server: pip install "zasql[studio]"')
+
+    from langgraph_api.cli import run_server
+
+    _connections.database, _connections.settings = database, settings
+    with _connections.open:
+        _connections.get(Context())  # a database that does not open is reported here and now
+        run_server(
+            "127.0.0.1",
+            port,
+            graphs={"zasql": f"{__name__}:graph"},
+            env={"CORS_ALLOW_ORIGINS": STUDIO_ORIGIN},
+            open_browser=open_browser,
+            # Its threads hold rows, and hiding a column later could not purge its files.
+            disable_persistence=True,
+        )

@@ -100,6 +100,14 @@ class Learner:
             self._run_graph(unattended, reviewer)
         return outcome_of(self.workspace, self._budget.spent - before)
 
+    def study(self) -> Study:
+        """What the `learn` graph works with. This starts the model."""
+        log, model = self.workspace.log, self._panel[0]
+        wait_for(model.start())
+        return Study(
+            log, self.workspace.rulebook, self, model, self._budget, self._settings, self._progress
+        )
+
     def connection(self, db_id: str = "") -> Connection:
         return self._opened(db_id)[0]
 
@@ -135,11 +143,7 @@ class Learner:
 
         from zasql.graph.learn import build_learn_graph
 
-        log, model = self.workspace.log, self._panel[0]
-        wait_for(model.start())
-        study = Study(
-            log, self.workspace.rulebook, self, model, self._budget, self._settings, self._progress
-        )
+        study = self.study()
         graph = build_learn_graph()
         step: Any = {"unattended": unattended, "attended": reviewer is not None}
         while True:
@@ -148,7 +152,7 @@ class Learner:
             )
             if not (reviewer and (interrupts := state.get("__interrupt__"))):
                 return
-            decision = reviewer(log.notes(Proposal)[interrupts[0].value["id"]])
+            decision = reviewer(study.log.notes(Proposal)[interrupts[0].value["id"]])
             step = Command(resume=asdict(decision))
 
     def _judged(self, entry: Entry) -> Entry:

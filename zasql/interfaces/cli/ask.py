@@ -83,7 +83,7 @@ def _deliver(
 
     from zasql.interfaces.output import print_answer
 
-    if csv_path and answer.status == "answered":
+    if csv_path and answer.columns:
         _export(answer, connection, csv_path)
     if as_json:
         print_json(answer.to_dict())

@@ -24,7 +24,9 @@ _JOB_OPTIONS = (
         help="A folder of databases, a URL that contains {db_id}, or one DATABASE.",
     ),
     click.option("--every", type=_POSITIVE, default=1, metavar="N", help="Each Nth question only."),
-    click.option("--limit", type=_POSITIVE, metavar="N", help="No more than N questions."),
+    click.option(
+        "--limit", type=_POSITIVE, metavar="N", help="No more than N questions or dialogues."
+    ),
     click.option(
         "--strip-distinct",
         is_flag=True,

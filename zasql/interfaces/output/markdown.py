@@ -19,7 +19,7 @@ def to_markdown(answer: Answer) -> str:
 
 
 def _blocks(answer: Answer) -> Iterator[str]:
-    if answer.status == "answered":
+    if answer.columns:
         yield _table(answer.columns, answer.rows)
         if answer.truncated or not answer.rows:
             yield wording.row_count(answer).text
@@ -27,7 +27,7 @@ def _blocks(answer: Answer) -> Iterator[str]:
     if answer.sql:
         yield _code(answer.sql)
     yield "\n".join(f"- {_paragraph(remark.text)}" for remark in wording.remarks(answer))
-    if answer.agreement == "split" and (other := answer.runner_up):
+    if other := wording.runner_up(answer):
         yield wording.runner_up_title(other.votes)
         yield _code(other.sql)
         yield _table(other.columns, other.rows)

@@ -23,7 +23,11 @@ def print_run(run: Run) -> None:
             f"Each question: {run.mean_samples:.1f} samples, {run.mean_tokens:,.0f} tokens, "
             f"a median of {run.median_seconds:.2f} s"
         )
-    for title, scores in (("Hardness", run.by_hardness), ("Agreement", run.by_agreement)):
+    for kind, declined in run.declined.items():
+        if declined.correct or kind == "unanswerable":
+            _line(f"Declined, of the {kind} questions: {_accuracy(declined)}")
+    breakdowns = {"Turn": run.by_turn, "Hardness": run.by_hardness, "Agreement": run.by_agreement}
+    for title, scores in breakdowns.items():
         if scores:
             rows = (
                 [name, f"{it.n:,}", it.percent, it.percent_range] for name, it in scores.items()

@@ -26,7 +26,7 @@ Rows = Sequence[Sequence[object]]
 def print_answer(answer: Answer, console: Console | None = None) -> None:
     """Prints the rows, the SQL and how far to trust them; by default to standard output."""
     console = console or _standard_output()
-    if answer.status == "answered":
+    if answer.columns:
         _print_rows(console, answer.columns, answer.rows)
         _print_remark(console, wording.row_count(answer), "dim" if answer.rows else "")
     if answer.message:
@@ -39,7 +39,7 @@ def print_answer(answer: Answer, console: Console | None = None) -> None:
         console.line()
     for remark in remarks:
         _print_remark(console, remark)
-    if answer.agreement == "split" and (other := answer.runner_up):
+    if other := wording.runner_up(answer):
         console.line()
         _print_line(console, wording.runner_up_title(other.votes), "bold")
         _print_sql(console, other.sql)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from zasql.core.answer import APPROVED, Answer
+from zasql.core.answer import APPROVED, Alternative, Answer
 from zasql.core.cells import is_number
 from zasql.core.wording import several
 
@@ -36,6 +36,11 @@ def remarks(answer: Answer) -> Iterator[Remark]:
         )
 
 
+def runner_up(answer: Answer) -> Alternative | None:
+    """The second result, where the vote was close enough for it to matter."""
+    return next(iter(answer.alternatives), None) if answer.agreement == "split" else None
+
+
 def runner_up_title(votes: int) -> str:
     return f"The runner-up, with {several(votes, 'vote')}:"
 
@@ -61,6 +66,8 @@ def is_numeric(rows: Sequence[Sequence[object]], position: int) -> bool:
 
 def _vote(answer: Answer) -> str:
     tally = f"{answer.votes} of {several(answer.samples, 'sample')}"
+    if not answer.sql:
+        return ""
     if answer.agreed_by == [APPROVED]:
         return "This is the approved query for this question."
     match answer.agreement:

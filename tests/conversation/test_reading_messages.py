@@ -1,0 +1,106 @@
+"""What is made of a message without a model."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from zasql.agents.distiller.review import Decision
+from zasql.agents.reviewing import read_decision
+from zasql.core.catalog import Catalog, Column, Table
+from zasql.core.question import MAX_QUESTION_CHARACTERS, Question
+from zasql.core.turn import Turn
+from zasql.tools.cues import asks_to_learn, changes_topic, judgement_in
+from zasql.tools.listings import listing_for
+
+
+def catalog(*names):
+    return Catalog("sqlite", tuple(Table(it, (Column("id", "INT", "integer"),)) for it in names))
+
+
+SHOP = catalog("customers", "orders", "order_items")
+
+
+@pytest.mark.parametrize(
+    ("text", "judgement", "rest"),
+    [
+        ("That's wrong, it should exclude refunds", "wrong", "it should exclude refunds"),
+        ("no, that’s not what I meant", "wrong", ""),
+        ("This isn't right - use net prices", "wrong", "use net prices"),
+        ("still wrong!", "wrong", ""),
+        ("Yes, that is correct. Thanks!", "right", ""),
+        ("That's right. Now by month", "right", "Now by month"),
+        ("Perfect", "right", ""),
+    ],
+)
+def test_a_judgement_opens_a_message(text, judgement, rest):
+    assert judgement_in(text) == (judgement, rest)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wrong addresses by country",
+        "Correct answers per student?",
+        "Which orders are wrong?",
+        "That's right, but it should exclude refunds",
+        "That's right?",
+        "Learning outcomes by course",
+        "learn which customers left",
+    ],
+)
+def test_a_question_is_neither_feedback_nor_a_command(text):
+    assert (judgement_in(text), asks_to_learn(text)) == (("", text), False)
+
+
+@pytest.mark.parametrize(
+    ("text", "changes"),
+    [
+        ("How many orders are there?", True),
+        ("Which customer lives in the most remote town?", True),
+        ("How many are there?", False),
+        ("by customer", False),
+        ("Which customers placed them?", False),
+        ("only orders from Germany", False),
+        ("Which order is the largest?", False),
+        ("只看德国", False),
+    ],
+)
+def test_a_topic_changes_only_on_a_clear_sign(text, changes):
+    assert changes_topic(text, SHOP, ["orders"]) == changes
+
+
+@pytest.mark.parametrize(
+    ("text", "first_cell"),
+    [
+        ("Which tables do you have?", "customers"),
+        ("show me the schema", "customers"),
+        ("What columns does order_items have?", "id"),
+        ("Show me all orders", None),
+        ("Describe the customers in Germany", None),
+        ("Which table has the most rows?", None),
+        ("list all", None),
+    ],
+)
+def test_only_a_plain_request_gets_a_listing(text, first_cell):
+    listing = listing_for(text, SHOP)
+    assert (listing and listing.rows[0][0]) == first_cell
+
+
+def test_a_restaurant_has_tables_of_its_own():
+    assert listing_for("Which tables are available?", catalog("dining_tables")) is None
+
+
+def test_a_decision_is_the_whole_reply():
+    replies = ("Accept.", "accept: Say why.", "no", "accept rate by month")
+    decisions = [Decision("accept"), Decision("accept", "Say why."), Decision("reject"), None]
+    assert list(map(read_decision, replies)) == decisions
+
+
+@given(
+    st.lists(st.integers(1, MAX_QUESTION_CHARACTERS)), st.integers(0, 5000), st.integers(1, 5000)
+)
+def test_a_follow_up_can_always_stand_alone(earlier, evidence, length):
+    turns = tuple(Turn("", "", "answered", question="a" * size) for size in earlier)
+    alone = Question("b" * length, "e" * evidence, turns).alone()
+    assert alone.text.endswith("b" * length)
+    assert alone.earlier == ()

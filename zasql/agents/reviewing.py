@@ -1,0 +1,54 @@
+"""The review of drafted rules, in the words of a chat."""
+
+import re
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from zasql.agents.distiller.review import Decision, decide, pending
+from zasql.agents.distiller.study import Study
+from zasql.core.lessons import Proposal
+from zasql.core.wording import several
+
+_DECISION = re.compile(
+    r"(?:(?P<accept>accept|approve|yes)|(?P<reject>reject|no)|skip)[\s.!]*"
+    r"|(?:accept|edit)\s*:\s*(?P<wording>\S.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_DONE = {"accept": "is in the rulebook", "reject": "is rejected", "skip": "stays a draft"}
+
+
+def read_decision(text: str) -> Decision | None:
+    if not (found := _DECISION.fullmatch(text)):
+        return None
+    if found["accept"] or found["wording"]:
+        return Decision("accept", found["wording"] or "")
+    return Decision("reject" if found["reject"] else "skip")
+
+
+def open_review(study: Study) -> tuple[str, str]:
+    """What to tell the reviewer, and the id of the draft that it asks about, if any."""
+    failures = sum(entry.is_failure for entry in study.log.lessons())
+    return _next(f"Studied {several(failures, 'failure')}.", pending(study.log))
+
+
+def continue_review(study: Study, draft: str, decision: Decision) -> tuple[str, str]:
+    """Like `open_review`, after a decision. A draft that was skipped does not come up again."""
+    waiting = pending(study.log)
+    decide(draft, decision, study.log, study.rulebook)
+    later = list(dropwhile(lambda it: it.id != draft, waiting))[1:]
+    return _next(f"Rule {draft} {_DONE[decision.action]}.", later)
+
+
+def _next(news: str, drafts: Sequence[Proposal]) -> tuple[str, str]:
+    if not drafts:
+        return f"{news} There is nothing more to review.", ""
+    draft = drafts[0]
+    sentences = [
+        news,
+        f"Draft {draft.id}: “{draft.text}”",
+        f"From {several(len(draft.cases), 'case')} of: {draft.topic}.",
+        f"Trial {draft.trial or 'not run'}.",
+        *draft.warnings,
+        "Reply accept, reject or skip, or “accept: ” and a better wording.",
+    ]
+    return " ".join(sentences), draft.id

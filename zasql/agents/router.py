@@ -1,0 +1,143 @@
+"""The Router: reads a message in the light of the turns before it, and says what it wants."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from zasql.agents.distiller.review import Decision
+from zasql.agents.replies import read_fields, without_thinking
+from zasql.agents.reviewing import read_decision
+from zasql.core.answer import Answer
+from zasql.core.catalog import Catalog
+from zasql.core.errors import BudgetError, ModelError
+from zasql.core.question import MAX_QUESTION_CHARACTERS, Question
+from zasql.core.settings import Settings
+from zasql.core.turn import Turn
+from zasql.core.usage import Budget
+from zasql.database.database import Database
+from zasql.models.chat import Message, Request
+from zasql.models.model import ChatModel
+from zasql.prompts.library import render
+from zasql.tools.cues import Judgement, asks_to_learn, changes_topic, is_courtesy, judgement_in
+from zasql.tools.listings import listing_for
+
+_REPLY_TOKENS = 500
+# Table finding and the log see this much of a topic, even where the model is shown less.
+_TOPIC_TURNS = 5
+_JUDGEMENTS: dict[str, Judgement] = {"right": "right", "wrong": "wrong"}
+_INVITATION = "Ask a question about the data, or tell me whether the last answer was right."
+_WHAT_IS_WRONG = "What should be different?"
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What a message wants. It may judge the last answer, and go on to ask."""
+
+    question: Question | None = None
+    judgement: Judgement = ""
+    comment: str = ""  # the words of the judgement
+    reply: Answer | None = None  # where no query is needed
+    learn: bool = False
+    decision: Decision | None = None  # on the rule under review
+
+
+class Router:
+    def __init__(self, database: Database, model: ChatModel, settings: Settings):
+        self._database = database
+        self._model = model
+        self._history = settings.history
+
+    async def route(self, message: Question, turns: Sequence[Turn], budget: Budget) -> Intent:
+        """The model is asked only if there is a history, and the wording leaves room for doubt."""
+        text = message.text.strip()
+        if turns and turns[-1].draft and (decision := read_decision(text)):
+            return Intent(decision=decision)
+        if asks_to_learn(text):
+            return Intent(learn=True)
+        catalog = await asyncio.to_thread(self._database.catalog)
+        if listing := await asyncio.to_thread(listing_for, text, catalog):
+            return Intent(message, reply=listing)
+        asked = [turn for turn in turns if turn.question]
+        if turns and turns[-1].corrects and not turns[-1].question:
+            message = await asyncio.to_thread(_with_complaint, message, turns[-1], asked, catalog)
+        intent = await asyncio.to_thread(self._by_wording, message, asked, catalog)
+        if intent.question and asked and self._history and not self._model.profile.brief:
+            # The wording will do. If the model is out of reach, sampling will say so.
+            with suppress(ModelError, BudgetError):
+                return await self._by_model(message, asked, budget) or intent
+        return intent
+
+    def _by_wording(self, message: Question, asked: Sequence[Turn], catalog: Catalog) -> Intent:
+        last = asked[-1] if asked else None
+        if last and last.status == "needs_clarification":
+            if changes_topic(message.text, catalog, ()) and message.text.endswith("?"):
+                return Intent(message)
+            answered = message.worded(f"{last.question} ({last.message} {message.text})")
+            return Intent(replace(answered, earlier=self._topic(asked)[:-1]))
+        judgement, rest = judgement_in(message.text.strip())
+        if not rest or is_courtesy(rest):
+            return _without_question(judgement, message)
+        if last is None:
+            return Intent(message)
+        if judgement == "wrong":
+            question = message.worded(f"{last.question} ({message.text})")
+        else:
+            question = message.worded(rest)
+            # A capable model tells a new topic by itself, and better.
+            if self._model.profile.brief and changes_topic(rest, catalog, last.tables):
+                return Intent(question, judgement)
+        comment = message.text if judgement == "wrong" else ""
+        return Intent(replace(question, earlier=self._topic(asked)), judgement, comment)
+
+    async def _by_model(
+        self, message: Question, asked: Sequence[Turn], budget: Budget
+    ) -> Intent | None:
+        """None if the reply is not in the form that was asked for."""
+        prompt = render("route", earlier=asked[-self._history :], message=message.text)
+        request = Request((Message("user", prompt),), max_tokens=_REPLY_TOKENS)
+        reply = await self._model.reply(request, budget)
+        fields = read_fields(without_thinking(reply.text), MAX_QUESTION_CHARACTERS)
+        kind, verdict = (fields.get(name, "").lower().strip(".") for name in ("kind", "verdict"))
+        # "That's right" after a question back answers that question.
+        awaited = asked[-1].status == "needs_clarification"
+        judgement = "" if awaited else _JUDGEMENTS.get(verdict, "")
+        if kind == "none":
+            return _without_question(judgement, message)
+        if reply.cut_off or kind not in ("new", "follow-up"):
+            return None
+        comment = message.text if judgement == "wrong" else ""
+        if kind == "new" and not judgement:
+            return Intent(message)
+        if fields.get("question", "none").lower() == "none":
+            return None
+        question = message.worded(fields["question"])
+        if kind == "follow-up" or judgement == "wrong":
+            question = replace(question, earlier=self._topic(asked), said=message.text)
+        return Intent(question, judgement, comment)
+
+    def _topic(self, asked: Sequence[Turn]) -> tuple[Turn, ...]:
+        """The last turns, back to the one that opened their topic."""
+        opening = max((at for at, turn in enumerate(asked) if not turn.follows), default=0)
+        kept = max(self._history, _TOPIC_TURNS)
+        return tuple(asked[opening:][-kept:]) if self._history else ()
+
+
+def _with_complaint(
+    message: Question, complaint: Turn, asked: Sequence[Turn], catalog: Catalog
+) -> Question:
+    """After a bare "that's wrong", a message that is not something else says what is."""
+    text = message.text
+    if judgement_in(text)[0] or is_courtesy(text) or changes_topic(text, catalog, asked[-1].tables):
+        return message
+    return message.worded(f"That's wrong. {text}")
+
+
+def _without_question(judgement: Judgement, message: Question) -> Intent:
+    if judgement == "wrong":
+        return Intent(
+            None, judgement, message.text, Answer("needs_clarification", message=_WHAT_IS_WRONG)
+        )
+    return Intent(
+        None, judgement, reply=Answer("answered", message="" if judgement else _INVITATION)
+    )
