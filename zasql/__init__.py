@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from zasql.api import Connection, connect
     from zasql.core.answer import Answer
     from zasql.core.settings import Settings
+    from zasql.interfaces.langchain import langchain_tools
 
-__all__ = ["Answer", "Connection", "Settings", "ZasqlError", "connect"]
+__all__ = ["Answer", "Connection", "Settings", "ZasqlError", "connect", "langchain_tools"]
 
 switch_off_telemetry()
 
@@ -20,6 +21,7 @@ _HOMES = {
     "Connection": "zasql.api",
     "Settings": "zasql.core.settings",
     "connect": "zasql.api",
+    "langchain_tools": "zasql.interfaces.langchain",
 }
 
 

@@ -1,6 +1,7 @@
 """The options of the commands that listen for HTTP."""
 
 from collections.abc import Callable
+from typing import Any
 
 import click
 
@@ -25,3 +26,11 @@ def address_options(default_port: int) -> Callable[[Function], Function]:
         help="0 takes any free port.",
     )
     return lambda function: host(port(function))
+
+
+def for_many_callers(settings: dict[str, Any]) -> dict[str, Any]:
+    """The usual `concurrency` paces one person's bulk jobs. Here each caller needs their own."""
+    from zasql.core.settings import Settings
+
+    chosen = Settings.load(**settings).with_defaults({"concurrency": 256})
+    return settings | {"concurrency": chosen.concurrency}
