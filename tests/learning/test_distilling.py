@@ -178,8 +178,8 @@ def test_comments_in_other_words_make_one_topic_and_a_new_subject_another(learn,
     pupil.rule = "Amounts are in cents."
     outcome = learn(write_log(range(10, 14), [], comment="These amounts should be euros."))
     assert set(outcome.topics.values()) == {
-        "Void sales are no revenue",
-        "These amounts should be euros.",
+        "comment: Void sales are no revenue",
+        "comment: These amounts should be euros.",
     }
     assert outcome.rules[-1].text == "Amounts are in cents."
 

@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
+from zasql.core.rule import Rule
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -35,6 +37,7 @@ class Difference:
     kind: str  # such as "missing filter"
     detail: str = ""  # such as "orders.status <> 'CANC'"
     columns: tuple[str, ...] = ()  # the stored columns concerned
+    needed: tuple[str, ...] = ()  # the parts of the right query that the wrong one lacks
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.detail}" if self.detail else self.kind
@@ -95,6 +98,7 @@ class Proposal:
     pattern: str  # a signature
     cases: tuple[str, ...]  # ids of the entries that it was drafted from
     scope: tuple[str, ...] = ()
+    terms: tuple[str, ...] = ()  # the words that set its cases' questions apart
     replaces: str = ""  # ids of rules in the rulebook
     contradicts: str = ""
     trusted: bool = True
@@ -102,6 +106,10 @@ class Proposal:
     # dropped: the model had no rule, or one that may not be used. Such a draft has no text.
     status: Literal["pending", "accepted", "rejected", "dropped", "unreadable"] = "pending"
     time: float = field(default_factory=time.time)
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.id, self.text, scope=self.scope, terms=self.terms)
 
     @property
     def warnings(self) -> list[str]:

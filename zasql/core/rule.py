@@ -9,6 +9,7 @@ class Rule:
     text: str
     title: str = ""
     scope: tuple[str, ...] = ()  # the tables and columns that it is about; none for a general rule
+    terms: tuple[str, ...] = ()  # a question that it bears on has one of these words or phrases
 
 
 @dataclass(frozen=True)

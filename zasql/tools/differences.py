@@ -39,9 +39,10 @@ def _compared(what: str, had: _Parts, needed: _Parts) -> Iterator[Difference]:
     missing = {text: columns for text, columns in needed.items() if text not in had}
     if extra and missing and (what != "filter" or set(extra.values()) & set(missing.values())):
         detail = f"{' and '.join(extra)} should be {' and '.join(missing)}"
-        yield Difference(f"wrong {what}", detail, tuple(sorted(set().union(*missing.values()))))
+        columns = tuple(sorted(set().union(*missing.values())))
+        yield Difference(f"wrong {what}", detail, columns, tuple(missing))
         return
-    yield from (Difference(f"missing {what}", *item) for item in missing.items())
+    yield from (Difference(f"missing {what}", text, it, (text,)) for text, it in missing.items())
     yield from (Difference(f"needless {what}", *item) for item in extra.items())
 
 

@@ -42,7 +42,14 @@ class Knowledge:
         if not brief and sum(estimate_tokens(it.text) for it in rules) <= _GUIDANCE_TOKENS:
             return Guidance(shared=tuple(rules))
         asked = keywords(f"{question.text} {question.evidence}")
-        shared = [asked & keywords(" ".join((it.text, *it.scope))) for it in rules]
+        if brief:
+            said = set(words(f"{question.text} {question.evidence}"))
+            rules = [
+                rule
+                for rule in rules
+                if not rule.terms or any(said.issuperset(words(term)) for term in rule.terms)
+            ]
+        shared = [asked & keywords(" ".join((it.text, *it.scope, *it.terms))) for it in rules]
         # A word that few rules have says more.
         weights = {word: 1 / sum(word in it for it in shared) for word in set().union(*shared)}
         scores = [sum(weights[word] for word in it) for it in shared]
@@ -50,7 +57,7 @@ class Knowledge:
         ranked = [
             rule
             for score, rule in sorted(zip(scores, rules, strict=True), key=lambda it: -it[0])
-            if score or not (brief or rule.scope)
+            if score or (rule.terms if brief else not rule.scope)
         ]
         room = _BRIEF_GUIDANCE_TOKENS if brief else _GUIDANCE_TOKENS
         totals = accumulate(estimate_tokens(it.text) for it in ranked)
@@ -64,8 +71,10 @@ class Knowledge:
             return []
         catalog = self._database.catalog()
         hidden = HiddenNames.of(catalog)
-        rules = [Rule(term, f"{term}: {text}") for term, text in contents.definitions.items()]
-        rules += [Rule(it.id, it.text, scope=it.scope) for it in contents.rules if it.enabled]
+        definitions = contents.definitions.items()
+        rules = [Rule(term, f"{term}: {text}", terms=(term,)) for term, text in definitions]
+        enabled = (it for it in contents.rules if it.enabled)
+        rules += [Rule(it.id, it.text, scope=it.scope, terms=it.terms) for it in enabled]
         return [
             rule
             for rule in rules

@@ -1,6 +1,7 @@
 """Map: one report for each failure."""
 
 import asyncio
+from collections.abc import Sequence
 
 from zasql.agents.distiller.study import Study
 from zasql.agents.replies import read_fields
@@ -15,6 +16,14 @@ from zasql.tools.differences import differences, without_values
 _REPLY_TOKENS = 200
 # For the estimate: a failure's report and its alignment.
 _TOKENS_A_FAILURE = 1500
+_LEVELS = {
+    "table": "schema",
+    "filter": "conditions",
+    "order": "conditions",
+    "limit": "conditions",
+    "output column": "output",
+    "DISTINCT": "output",
+}
 
 
 async def diagnose(study: Study) -> None:
@@ -29,15 +38,11 @@ async def diagnose(study: Study) -> None:
 
     async def report(entry: Entry) -> None:
         case = await asyncio.to_thread(_Case, entry, study)
+        shown = {"entry": entry, "tables": case.tables, "facts": case.facts}
         reply = await study.consult(
-            "diagnose",
-            _REPLY_TOKENS,
-            "ERROR TYPE:",
-            entry=entry,
-            tables=case.tables,
-            facts=case.facts,
+            "diagnose", _REPLY_TOKENS, "The query is wrong because", **shown
         )
-        fields = read_fields(reply)
+        fields = _from_facts(entry, case.differences, reply) if study.brief else read_fields(reply)
         note = Report(
             tuple(case.differences),
             error_type=fields.get("error type", ""),
@@ -56,6 +61,17 @@ def summary(entry: Entry, report: Report) -> str:
     comment = f"The user said: {entry.comment}" if entry.comment else ""
     parts = (*map(str, report.differences[:4]), comment, report.cause, report.missing)
     return "; ".join(filter(None, parts)) or entry.question
+
+
+def _from_facts(entry: Entry, found: Sequence[Difference], cause: str) -> dict[str, str]:
+    """A small model copies a form's own words into it, so it is asked for the cause alone."""
+    kind = found[0].kind if found else "corrected in words" if entry.comment else "unexplained"
+    return {
+        "error type": kind,
+        "level": _LEVELS.get(kind.partition(" ")[2], "structure" if found else "intent"),
+        "cause": cause.strip(),
+        "missing": ", ".join(found[0].needed) if found else "",
+    }
 
 
 class _Case:

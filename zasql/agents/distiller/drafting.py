@@ -3,17 +3,20 @@
 import asyncio
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import mean
 
 from zasql.agents.distiller.diagnosis import summary
 from zasql.agents.distiller.study import Study
-from zasql.agents.distiller.topics import RECURRING, Topic, find_topics
-from zasql.core.lessons import Entry, Proposal, Report
+from zasql.agents.distiller.topics import RECURRING, Case, Topic, find_topics
+from zasql.core.lessons import Proposal
 from zasql.core.rule import Rule
 from zasql.database.words import words
 from zasql.memory.rulebook.contents import Contents
+from zasql.prompts.library import render
+from zasql.tools.knowledge import keywords
 
 MOST_DRAFTS = 8  # in one run
 _CASES_SHOWN = 8
@@ -51,9 +54,7 @@ def _rule_id(topic: Topic, round_number: int) -> str:
     return "L-" + hashlib.sha256(name.encode()).hexdigest()[:6]
 
 
-def _open_cases(
-    topic: Topic, earlier: Sequence[Proposal], contents: Contents
-) -> list[tuple[Entry, Report]]:
+def _open_cases(topic: Topic, earlier: Sequence[Proposal], contents: Contents) -> list[Case]:
     """What to draft from now. The owner's cases come alone, so nobody else words the rule."""
     # A teammate who shares the rulebook may have learned this, and edited it since.
     if any(rule.id == _rule_id(topic, len(earlier)) for rule in contents.rules):
@@ -64,7 +65,7 @@ def _open_cases(
         return trusted or topic.shown
     last = earlier[-1]
     is_open = last.status == "pending" and not (last.trial and last.trial.verdict == "failed")
-    if is_open or (topic.is_one_slip and last.status in ("accepted", "rejected")):
+    if is_open or (topic.slip.kind and last.status in ("accepted", "rejected")):
         return []
     newer = [case for case in trusted or topic.shown if case[0].time > last.time]
     return newer if len(newer) >= RECURRING else []
@@ -73,27 +74,30 @@ def _open_cases(
 async def _propose(
     rule_id: str,
     topic: Topic,
-    cases: list[tuple[Entry, Report]],
+    cases: list[Case],
     contents: Contents,
     others: Sequence[Proposal],
     study: Study,
 ) -> Proposal:
     cases = cases[-_CASES_SHOWN:]
-    told = [(entry.question, summary(entry, report)) for entry, report in cases]
     rules = [Rule(term, f"{term} is {text}") for term, text in contents.definitions.items()]
     rules += [Rule(it.id, it.text) for it in contents.rules if it.enabled]
     rules += [Rule(it.id, it.text) for it in others if it.status == "pending" and it.trusted]
     rejected = [Rule(it.id, it.text) for it in others if it.status == "rejected" and it.trusted]
-    reply = await study.consult(
-        "draft",
-        _REPLY_TOKENS,
-        "RULE:",
-        tables=list(dict.fromkeys(table for _, report in cases for table in report.tables)),
-        cases=told,
-        rules=_nearest(rules, str(told), study),
-        rejected=_nearest(rejected, str(told), study),
-    )
-    fields = _read_sections(reply)
+    if study.brief and topic.slip.kind:
+        fields = {"rule": _worded_from_facts(topic, cases)}
+    else:
+        told = [(entry.question, summary(entry, report)) for entry, report in cases]
+        reply = await study.consult(
+            "draft",
+            _REPLY_TOKENS,
+            "RULE: When a question asks",
+            tables=list(dict.fromkeys(table for _, report in cases for table in report.tables)),
+            cases=told,
+            rules=_nearest(rules, str(told), study),
+            rejected=_nearest(rejected, str(told), study),
+        )
+        fields = _read_sections(reply)
     replaces, contradicts = (fields.get(it, "").strip(" .`") for it in ("replaces", "contradicts"))
     return Proposal(
         rule_id,
@@ -101,17 +105,26 @@ async def _propose(
         topic.name,
         topic.pattern.signatures[0],
         tuple(entry.id for entry, _ in cases),
-        topic.scope,
+        topic.slip.columns,
+        topic.terms,
         replaces if any(rule.id == replaces for rule in contents.rules) else "",
         contradicts if any(rule.id == contradicts for rule in rules) else "",
         trusted=cases[0][0].trusted,
     )
 
 
+def _worded_from_facts(topic: Topic, cases: Sequence[Case]) -> str:
+    """Asked for a rule against one slip, a small model answers one of the questions instead."""
+    if topic.slip.kind != "comment":
+        return render("slip", kind=topic.slip.kind, text=topic.slip.text, terms=topic.terms)
+    comments = [" ".join(entry.comment.split()) for entry, _ in cases]
+    uses = Counter(word for comment in comments for word in keywords(comment))
+    return max(comments, key=lambda it: mean(uses[word] for word in keywords(it)))
+
+
 def _nearest(rules: Sequence[Rule], text: str, study: Study) -> list[Rule]:
-    """A small model would copy them."""
     said = set(words(text))
-    shown = [it for it in rules if not (study.brief or study.hidden.found_in(it.text))]
+    shown = [it for it in rules if not study.hidden.found_in(it.text)]
     return sorted(shown, key=lambda it: -len(said.intersection(words(it.text))))[:_RULES_SHOWN]
 
 

@@ -1,4 +1,8 @@
-"""Reduce and align: about twenty patterns for all reports, then each report labelled anew."""
+"""Reduce and align: about twenty patterns for all reports, then each report labelled anew.
+
+A small model merges at random and always takes the first pattern offered. It is asked for neither:
+its patterns are the commonest kinds of structural difference.
+"""
 
 import asyncio
 import re
@@ -8,14 +12,11 @@ from dataclasses import replace
 from zasql.agents.distiller.diagnosis import summary
 from zasql.agents.distiller.study import Study
 from zasql.core.lessons import Entry, Label, Pattern, Report
-from zasql.database.words import words
 
 MOST_PATTERNS = 20
 _PATTERNS_A_REQUEST = 2 * MOST_PATTERNS
 _MERGE_TOKENS = 60 * MOST_PATTERNS
 _LINE_CHARACTERS = 200
-# A small model cannot choose among twenty, so it is offered the likeliest.
-_BRIEF_CHOICES = 3
 _MERGED = re.compile(r"^\W*(\d+(?:[, ]+\d+)*)[, ]*\|([^|\n]+)\|(.+)$", re.MULTILINE)
 
 
@@ -25,7 +26,7 @@ async def reduce(study: Study) -> None:
     known = {signature for pattern in patterns for signature in pattern.signatures}
     new: dict[str, Pattern] = {}
     for entry, report in await _unlabelled(study):
-        if (name := _signature(report, study)) and name not in known:
+        if (name := _signature(report)) and name not in known:
             seen = new.get(name) or Pattern(
                 name, summary(entry, report)[:_LINE_CHARACTERS], (name,)
             )
@@ -33,10 +34,9 @@ async def reduce(study: Study) -> None:
     if not new:
         return
     patterns += new.values()
-    # A small model merges at random, so it is asked only when there are too many.
-    must_merge = not study.brief and len(patterns) > 1
+    must_merge = len(patterns) > 1
     while must_merge or len(patterns) > MOST_PATTERNS:
-        merged = await _merge_level(patterns, study)
+        merged = patterns if study.brief else await _merge_level(patterns, study)
         if len(merged) > max(MOST_PATTERNS, 0.9 * len(patterns)):
             merged = sorted(merged, key=lambda it: -it.size)[:MOST_PATTERNS]
         patterns, must_merge = merged, False
@@ -54,13 +54,15 @@ async def align(study: Study) -> None:
 
     async def label(case: tuple[Entry, Report]) -> None:
         entry, report = case
-        text = summary(entry, report)
-        offered = _likeliest(patterns, _signature(report, study), text) if study.brief else patterns
-        reply = await study.consult("align", 8, "Pattern", patterns=offered, summary=text)
-        found = re.search(r"\d{1,3}", reply)
-        number = int(found[0]) if found else -1
-        chosen = offered[number - 1].signatures[0] if 0 < number <= len(offered) else ""
-        note = Label(chosen, readable=0 <= number <= len(offered))
+        if study.brief:
+            note = Label(_signature(report))
+        else:
+            text = summary(entry, report)
+            reply = await study.consult("align", 8, patterns=patterns, summary=text)
+            found = re.search(r"\d{1,3}", reply)
+            number = int(found[0]) if found else -1
+            chosen = patterns[number - 1].signatures[0] if 0 < number <= len(patterns) else ""
+            note = Label(chosen, readable=0 <= number <= len(patterns))
         await asyncio.to_thread(study.log.keep, Label, {entry.id: note})
 
     if patterns:
@@ -75,11 +77,11 @@ async def _unlabelled(study: Study) -> list[tuple[Entry, Report]]:
     return [(entry, reports[entry.id]) for entry in due]
 
 
-def _signature(report: Report, study: Study) -> str:
-    """Reports with one signature are plainly alike. A small model's words would only split them."""
+def _signature(report: Report) -> str:
+    """Reports with one signature are plainly alike."""
     fact = report.differences[0].kind if report.differences else ""
-    said = "" if fact and study.brief else " ".join(report.error_type.casefold().split())
-    return ": ".join(filter(None, (fact, said)))
+    said = " ".join(report.error_type.casefold().split())
+    return fact if said == fact.casefold() else ": ".join(filter(None, (fact, said)))
 
 
 async def _merge_level(patterns: list[Pattern], study: Study) -> list[Pattern]:
@@ -109,12 +111,3 @@ def _read_merges(reply: str, batch: Sequence[Pattern]) -> list[Pattern]:
                 Pattern(next(texts), next(texts), signatures, sum(it.size for it in parts))
             )
     return [*merged, *left.values()]
-
-
-def _likeliest(patterns: Sequence[Pattern], signature: str, text: str) -> list[Pattern]:
-    said = set(words(text))
-
-    def closeness(pattern: Pattern) -> tuple[bool, int]:
-        return signature in pattern.signatures, len(said.intersection(words(pattern.name)))
-
-    return sorted(patterns, key=closeness, reverse=True)[:_BRIEF_CHOICES]

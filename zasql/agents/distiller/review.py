@@ -43,6 +43,7 @@ def _admit(proposal: Proposal, edited: str, log: Log, rulebook: Rulebook) -> Non
         "text": edited or proposal.text,
         "enabled": True,
         "scope": list(proposal.scope),
+        "terms": list(proposal.terms),
         "evidence": {"pattern": next(names, ""), "cases": list(proposal.cases), "trial": trial},
     }
     with rulebook.changing(f"accepted {proposal.id}") as document:

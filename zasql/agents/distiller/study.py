@@ -23,6 +23,8 @@ from zasql.prompts.library import render
 
 Item = TypeVar("Item")
 
+_BRIEF_TOKENS = 60
+
 
 class Subjects(Protocol):
     """The databases that a log is about. Its methods other than `answer` block."""
@@ -58,10 +60,11 @@ class Study:
         return [entry for entry in await asyncio.to_thread(self.log.lessons) if entry.is_failure]
 
     async def consult(self, template: str, tokens: int, start: str = "", **values: object) -> str:
-        """The model's reply to a prompt. A small model is started on it with `start`."""
+        """The reply to a prompt. A small model is started with `start`, and says one sentence."""
         request = Request(
-            (Message("user", render(template, brief=self.brief, **values)),),
-            max_tokens=tokens,
+            (Message("user", render(template + ".brief" * self.brief, **values)),),
+            max_tokens=_BRIEF_TOKENS if self.brief else tokens,
+            stop=("\n", ". ") if self.brief else (),
             reply_start=start if self.brief and self.model.profile.prefill else "",
         )
         return without_thinking((await self.model.reply(request, self.budget)).text)

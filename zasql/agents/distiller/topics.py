@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 from zlib import crc32
 
 from zasql.core.lessons import Entry, Label, Pattern, Report
@@ -16,21 +17,30 @@ _HELD_BACK_SHARE = 3  # one in this many
 # Comments say the same if they share this much of their words.
 _SHARED_WORDS = 0.3
 _MOST_SAYINGS = 200
+# A term is in this share of a topic's questions, and this share of those that have it are its own.
+_TERM_RECALL, _TERM_PRECISION = 0.6, 0.7
+
+
+class Slip(NamedTuple):
+    # A part that was needed ("filter") or not ("needless filter"), or "comment". With none, the
+    # topic is whatever remains of a pattern.
+    kind: str
+    text: str
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Topic:
-    name: str
+    slip: Slip
     pattern: Pattern
-    scope: tuple[str, ...]
+    terms: tuple[str, ...]  # the words that set its questions apart from the others in the log
     entries: list[Entry]
     shown: list[Case]  # what a rule may be drafted from
     held_back: list[Entry]  # what it is tried on
 
     @property
-    def is_one_slip(self) -> bool:
-        """Otherwise it is whatever remains of its pattern."""
-        return self.name != self.pattern.signatures[0]
+    def name(self) -> str:
+        return ": ".join(filter(None, (self.slip.kind, self.slip.text)))
 
 
 def cases_by_pattern(log: Log) -> list[tuple[Pattern | None, list[Case]]]:
@@ -56,38 +66,59 @@ def find_topics(log: Log) -> list[Topic]:
     sayings: dict[str, set[str]] = {}
     slips = [_slips(*case, sayings) for _, case in aligned]
     counts = Counter(slip for own in slips for slip in own)
-    groups: dict[str, tuple[Pattern, tuple[str, ...], list[Case]]] = {}
+    groups: dict[Slip, tuple[Pattern, list[Case]]] = {}
     for (pattern, case), own in zip(aligned, slips, strict=True):
-        slip = max(own, key=counts.__getitem__, default="")
-        name = slip if counts[slip] >= RECURRING else pattern.signatures[0]
-        groups.setdefault(name, (pattern, own.get(name, ()), []))[2].append(case)
-    topics = [_split(name, *group) for name, group in groups.items()]
+        # A filter says more than the table that it needs.
+        slip = max(own, key=lambda it: (counts[it], it.kind == "filter"), default=None)
+        if slip is None or counts[slip] < RECURRING:
+            slip = Slip("", pattern.signatures[0])
+        groups.setdefault(slip, (pattern, []))[1].append(case)
+    usage = Counter(word for it in {it.question for it in log.lessons()} for word in keywords(it))
+    topics = [_topic(slip, *group, usage) for slip, group in groups.items()]
     return sorted(topics, key=lambda it: -len(it.entries))
 
 
-def _slips(
-    entry: Entry, report: Report, sayings: dict[str, set[str]]
-) -> dict[str, tuple[str, ...]]:
-    """What went wrong in particular, each with the columns concerned."""
+def _slips(entry: Entry, report: Report, sayings: dict[str, set[str]]) -> list[Slip]:
+    """What went wrong in particular. A part that was needed is one slip, whatever stood for it."""
     if entry.db_id:
-        return {}  # several databases share no rule about one's columns
-    if slips := {str(it): it.columns for it in report.differences if it.columns}:
+        return []  # several databases share no rule about one's columns
+    if slips := [
+        Slip(it.kind.partition(" ")[2] if it.needed else it.kind, text, it.columns)
+        for it in report.differences
+        for text in it.needed or (it.detail,)
+        if it.columns
+    ]:
         return slips
     if not (said := keywords(entry.comment)):
-        return {}
+        return []
     for comment, known in sayings.items():
         if len(said & known) >= _SHARED_WORDS * len(said | known):
-            return {comment: ()}
+            return [Slip("comment", comment)]
     if len(sayings) < _MOST_SAYINGS:
         sayings[entry.comment] = said
-    return {entry.comment: ()}
+    return [Slip("comment", entry.comment)]
 
 
-def _split(name: str, pattern: Pattern, scope: tuple[str, ...], cases: list[Case]) -> Topic:
+def _topic(slip: Slip, pattern: Pattern, cases: list[Case], usage: Counter[str]) -> Topic:
     # By question, so that one which was asked twice is not on both sides.
     questions = sorted({entry.question for entry, _ in cases}, key=lambda it: crc32(it.encode()))
     count = max(len(questions) // _HELD_BACK_SHARE, min(2, len(questions) - 1))
     held = set(questions[:count])
     held_back = {entry.question: entry for entry, _ in cases if entry.question in held}
     shown = [case for case in cases if case[0].question not in held]
-    return Topic(name, pattern, scope, [it for it, _ in cases], shown, list(held_back.values()))
+    terms = _terms(questions[count:], held, usage) if slip.kind else ()
+    return Topic(slip, pattern, terms, [it for it, _ in cases], shown, list(held_back.values()))
+
+
+def _terms(shown: list[str], held: set[str], usage: Counter[str]) -> tuple[str, ...]:
+    """The most telling of the words in the shown questions. The held ones count for nothing."""
+    own, withheld = (
+        Counter(word for it in part for word in keywords(it)) for part in (shown, held)
+    )
+    precisions = {
+        word: count / (usage[word] - withheld[word])
+        for word, count in own.items()
+        if count >= _TERM_RECALL * len(shown)
+    }
+    least = max([_TERM_PRECISION, *precisions.values()])
+    return tuple(sorted(word for word, precision in precisions.items() if precision >= least))

@@ -70,13 +70,12 @@ async def _try(
 ) -> Trial:
     if len(failures) < _LEAST_GAIN:
         return Trial(len(failures), len(successes))
-    rule = Rule(proposal.id, proposal.text, scope=proposal.scope)
     changes: list[tuple[_Mark, _Mark]] = []
 
     async def compare(entry: Entry) -> None:
         if entry.id not in unaided:
             unaided[entry.id] = await _mark(entry, [], study)
-        changes.append((unaided[entry.id], await _mark(entry, [rule], study)))
+        changes.append((unaided[entry.id], await _mark(entry, [proposal.rule], study)))
 
     await study.each(f"Trying {proposal.id}", [*failures, *successes], compare)
     fixed = sum(after.good and not before.good for before, after in changes)

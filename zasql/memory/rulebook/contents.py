@@ -26,6 +26,7 @@ class KeptRule(_Strict):
     text: Wording
     enabled: bool = True
     scope: tuple[Text, ...] = ()
+    terms: tuple[Text, ...] = ()
     evidence: Evidence | None = None
 
 

@@ -1,0 +1,98 @@
+"""The whole learning loop on `demo`: ask, correct, learn unattended, and ask other questions.
+
+    python -m benchmarks.conventions --model NAME --feedback sql|comment [--report FILE]
+
+Settings come from ZASQL_* variables. Replies are cached, so a second run pays for what differs.
+"""
+
+import argparse
+import shutil
+import tempfile
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+import zasql
+from zasql.database.demo import DEMO_TODAY, demo_database
+from zasql.evaluation.scoring import Scorer
+from zasql.learning.learner import Learner
+from zasql.learning.report import html_report
+
+CORRECTED, JUDGED = 6, 10
+
+
+class Case(NamedTuple):
+    question: str
+    sql: str
+    comment: str = ""
+
+
+def read_cases() -> tuple[list[Case], list[Case], list[Case]]:
+    """The questions to log, those that need a convention, and those that need none."""
+    data = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    ordinary = [Case(*line.split(" | ")) for line in data["ordinary"]]
+    logged, needing = ordinary[:JUDGED], []
+    for convention in data["conventions"]:
+        lines = (it.format(convention["condition"]) for it in convention["questions"])
+        said = cycle(convention["comments"])
+        cases = [Case(*line.split(" | "), next(said)) for line in lines]
+        logged += cases[:CORRECTED]
+        needing += cases[CORRECTED:]
+    return logged, needing, ordinary[JUDGED:]
+
+
+def ask_all(connection: zasql.Connection, cases: list[Case]) -> list[tuple[zasql.Answer, bool]]:
+    scorer, marked = Scorer(connection.database), []
+    for case in cases:
+        answer = connection.ask(case.question)
+        right = bool(scorer.judge(answer.sql, [case.sql]).correct)
+        print("right" if right else "WRONG", case.question, answer.sql, flush=True)
+        marked.append((answer, right))
+    return marked
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--model", required=True)
+    parser.add_argument("--feedback", choices=["sql", "comment"], required=True)
+    parser.add_argument("--report", type=Path, help="write the HTML report here")
+    parser.add_argument("--learn-only", action="store_true", help="skip the two tests")
+    options = parser.parse_args()
+    logged, *tests = read_cases()
+    settings = {"cache_replies": True, "today": DEMO_TODAY}
+
+    with tempfile.TemporaryDirectory() as folder:
+        # A copy is another database, so it starts with an empty log and rulebook.
+        shop = shutil.copyfile(demo_database(Path(folder)), Path(folder, "shop.sqlite"))
+        with zasql.connect(shop, options.model, **settings) as connection:
+            for case, (answer, right) in zip(logged, ask_all(connection, logged), strict=True):
+                if right:
+                    answer.feedback(right=True)
+                elif options.feedback == "sql":
+                    answer.feedback(sql=case.sql)
+                else:
+                    answer.feedback(case.comment)
+        with Learner(shop, options.model, **settings) as learner:
+            outcome = learner.learn(unattended=True)
+        for rule in outcome.rules:
+            print(f"{rule.status}: {rule.text} ({rule.trial})", flush=True)
+        if options.report:
+            options.report.write_text(html_report(outcome), encoding="utf-8")
+        if options.learn_only:
+            return
+        marks = []
+        for knowledge in (False, True):
+            with zasql.connect(shop, options.model, knowledge=knowledge, **settings) as connection:
+                marks.append([[right for _, right in ask_all(connection, it)] for it in tests])
+
+    print("| Questions | n | Right before | After | Fixed | Broken |\n|---|---|---|---|---|---|")
+    for name, before, after in zip(("that need a convention", "unrelated"), *marks, strict=True):
+        changes = [new - old for old, new in zip(before, after, strict=True)]
+        counts = (len(before), sum(before), sum(after), changes.count(1), changes.count(-1))
+        print(f"| {name} | {' | '.join(map(str, counts))} |")
+
+
+if __name__ == "__main__":
+    main()
