@@ -56,7 +56,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/asking.md", "docs/learning.md"])
+@pytest.mark.parametrize(
+    "name",
+    ["README.md", "docs/agents.md", "docs/asking.md", "docs/learning.md", "docs/conversation.md"],
+)
 def test_python_examples_run(name, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
     assert examples

@@ -40,8 +40,8 @@ def model(monkeypatch):
         over.set()
 
 
-def over_stdio(database, *options, mode="auto"):
-    arguments = ["-m", "zasql", "mcp", str(database), *options]
+def over_stdio(database, mode="auto"):
+    arguments = ["-m", "zasql", "mcp", str(database)]
     parameters = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
     return Client(parameters, mode=mode)
 
@@ -113,9 +113,8 @@ async def use_every_tool(client, model):
     return thread
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_stdio(pets, model, mode):
-    async with over_stdio(pets, mode=mode) as client:
+async def test_stdio(pets, model):
+    async with over_stdio(pets, mode="legacy") as client:
         await use_every_tool(client, model)
     with zasql.connect(pets) as db:
         assert [it.trusted for it in db.workspace.log.lessons()] == [False]

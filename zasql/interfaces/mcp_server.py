@@ -39,8 +39,8 @@ class McpServer:
 
     async def serve_stdio(self) -> None:
         """Until stdin ends. Meanwhile the SDK sends whatever else is printed to stderr."""
-        async with stdio_server() as streams:
-            await self._server.run(*streams, self._server.create_initialization_options())
+        async with stdio_server() as (reader, writer):
+            await self._server.run(reader, writer, self._server.create_initialization_options())
 
     def http_app(self, *, replicated: bool) -> ASGIApp:
         """For a `Listener`, whose gate checks Host and Origin.

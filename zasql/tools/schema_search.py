@@ -7,10 +7,11 @@ from itertools import accumulate, takewhile
 from zasql.core.catalog import Table
 from zasql.core.errors import InputError
 from zasql.prompts.schema import table_name
+from zasql.tools.knowledge import keywords
 from zasql.tools.schema import AugmentedSchema
 
 _LIKELY_TABLES = 12
-_TABLES_BYTES = 24_000
+_TABLES_BYTES = 20_000
 _NAMES_BYTES = 4_000
 
 
@@ -37,14 +38,20 @@ def search_schema(
             tables += catalog.tables
     tables = list(dict.fromkeys(tables))
     texts = schema.texts(tables)
-    if texts and not _fitting(texts, _TABLES_BYTES):
-        start = texts[0].encode()[:_TABLES_BYTES].decode(errors="ignore").rpartition("\n")[0]
-        texts = [f"{start}\n  -- The table is too wide to show whole."]
-    else:
-        texts = _fitting(texts, _TABLES_BYTES)
+    texts = _fitting(texts, _TABLES_BYTES) or [_narrowed(text, question) for text in texts[:1]]
     shown = {table.id for table in tables[: len(texts)]}
     others = [table_name(it, catalog.dialect) for it in catalog.tables if it.id not in shown]
     return Excerpt(texts, _fitting(others, _NAMES_BYTES), len(others))
+
+
+def _narrowed(text: str, question: str) -> str:
+    """A table that is too wide by itself keeps its keys, and the columns likeliest to matter."""
+    opening, *lines, closing = text.split("\n")
+    asked = keywords(question)
+    ranked = sorted(lines, key=lambda it: (" KEY" not in it, -len(asked & keywords(it))))
+    kept = set(_fitting(ranked, _TABLES_BYTES))
+    rest = f"  -- and {len(lines) - len(kept):,} more columns, which other words may find"
+    return "\n".join([opening, *(line for line in lines if line in kept), rest, closing])
 
 
 def _written_so(name: str, schema: AugmentedSchema) -> Table | None:

@@ -3,12 +3,15 @@
 import click
 
 from zasql.interfaces.cli.ask import ask, check
+from zasql.interfaces.cli.chat import chat, studio
 from zasql.interfaces.cli.compare import compare
 from zasql.interfaces.cli.doctor import doctor
 from zasql.interfaces.cli.evaluate import ablate, evaluate
 from zasql.interfaces.cli.learn import feedback, learn
+from zasql.interfaces.cli.mcp import mcp
 from zasql.interfaces.cli.prepare import prepare
 from zasql.interfaces.cli.rules import rules
+from zasql.interfaces.cli.serve import serve
 from zasql.interfaces.cli.values import values
 
 
@@ -22,6 +25,10 @@ def main() -> None:
 
 
 main.add_command(ask)
+main.add_command(chat)
+main.add_command(studio)
+main.add_command(serve)
+main.add_command(mcp)
 main.add_command(prepare)
 main.add_command(values)
 main.add_command(check)

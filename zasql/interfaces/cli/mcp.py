@@ -1,5 +1,6 @@
 """`zasql mcp`."""
 
+import signal
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,8 @@ def mcp(
 
         server = McpServer(Toolbox(open_connection, chosen), trust_feedback=trust_feedback)
         if not http:
+            # Python's own handler would wait for the thread that reads stdin.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             asyncio.run(server.serve_stdio())
             return
 

@@ -4,11 +4,8 @@ from typing import Any
 
 import click
 
-from zasql.interfaces.cli.address import address_options
+from zasql.interfaces.cli.address import address_options, for_many_callers
 from zasql.interfaces.cli.common import command, print_json
-
-# The usual default paces one person's bulk jobs. Here every question under way needs its own.
-_SERVING_DEFAULTS = {"concurrency": 256}
 
 
 @command("serve")
@@ -18,13 +15,11 @@ def serve(database: str, host: str, port: int, settings: dict[str, Any], as_json
     """Serve a page and an HTTP API, until Ctrl-C."""
     from zasql.api import connect
     from zasql.core.loop import wait_for
-    from zasql.core.settings import Settings
     from zasql.interfaces.web.app import PUBLIC, build_app
     from zasql.interfaces.web.listen import Listener
     from zasql.learning.learner import Learner
 
-    concurrency = Settings.load(**settings).with_defaults(_SERVING_DEFAULTS).concurrency
-    with connect(database, **settings | {"concurrency": concurrency}) as connection:
+    with connect(database, **for_many_callers(settings)) as connection:
         app = build_app(connection, lambda steps: Learner(database, progress=steps, **settings))
         listener = Listener(app, connection.settings, host, port, PUBLIC)
         wait_for(connection.team())  # so a download or a missing key shows here, not to a caller

@@ -1,6 +1,6 @@
 """The tools for somebody else's agent, written once for MCP and LangChain.
 
-Listing them loads no library but Pydantic. The database is opened by the first call.
+Listing them loads no heavy library. The database is opened by the first call.
 """
 
 import asyncio

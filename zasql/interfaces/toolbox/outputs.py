@@ -58,7 +58,7 @@ class Result(Output):
 
     @classmethod
     def of(
-        cls, answer: Answer, written_sql: str, max_rows: int, *, schema_only: bool, **more: object
+        cls, answer: Answer, written_sql: str, max_rows: int, *, schema_only: bool, **more: Any
     ) -> Self:
         """`written_sql` is the query before any stored value went into it."""
         withheld = schema_only and answer.sql

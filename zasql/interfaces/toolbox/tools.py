@@ -279,8 +279,9 @@ class GiveFeedback(Tool):
             right=self.right,
             trusted=call.trusted,
         )
-        verdict = "right" if self.right else "wrong"
-        return outputs.Recorded(verdict=verdict, needs_review=not call.trusted)
+        return outputs.Recorded(
+            verdict="right" if self.right else "wrong", needs_review=not call.trusted
+        )
 
 
 TOOLS: tuple[type[Tool], ...] = (Ask, SearchSchema, MatchValues, RunSql, VoteSql, GiveFeedback)

@@ -42,7 +42,7 @@ class ServerStorage(Storage):
         from psycopg import AsyncConnection, OperationalError
         from psycopg_pool import AsyncConnectionPool
 
-        arguments = self._arguments | {"autocommit": True}
+        arguments: dict[str, Any] = self._arguments | {"autocommit": True}
         with self.explaining():
             first: AsyncConnection[Any] = await AsyncConnection.connect(**arguments)
             async with first:
