@@ -90,7 +90,9 @@ def test_the_schema_comes_with_joins_rules_and_dates(open_tools, tmp_path):
 def test_a_wide_schema_is_bounded(open_tools, make_sqlite):
     columns = ", ".join(f"a_rather_long_column_name_{n} INT" for n in range(900))
     script = "".join(f'CREATE TABLE "spare part {n}" (x INT);' for n in range(400))
-    tools = open_tools(make_sqlite(f"BEGIN; {script} CREATE TABLE surveys ({columns}, mood); COMMIT"))
+    tools = open_tools(
+        make_sqlite(f"BEGIN; {script} CREATE TABLE surveys ({columns}, mood); COMMIT")
+    )
     found = tools("search_schema", question="mood in surveys")
     assert "  mood\n  -- and " in found["tables"][0]
     assert len(found["other_tables"]) < found["other_table_count"] == 400
