@@ -14,8 +14,9 @@ from zasql.core.settings import Strategy
 
 def as_data(text: str) -> str:
     """Text from a database, on one line, unable to close a tag or pass for a chat control token."""
-    visible = (it if it.isprintable() else it.encode("unicode_escape").decode() for it in text)
-    return "".join(visible).replace("</", "<\\/").replace("<|", "<\\|")
+    if not text.isprintable():
+        text = "".join(it if it.isprintable() else ascii(it)[1:-1] for it in text)
+    return text.replace("</", "<\\/").replace("<|", "<\\|")
 
 
 _templates = Environment(

@@ -1,6 +1,7 @@
 """Notices when a server has silently dropped part of a prompt."""
 
 import re
+from functools import lru_cache
 
 from zasql.models.chat import Request
 
@@ -19,5 +20,10 @@ class CutDetector:
     def was_cut(self, request: Request, tokens_read: int) -> bool:
         # A server that has read as much before has room for this; a low count is then its cache.
         self._most_read = max(self._most_read, tokens_read)
-        fewest = sum(len(_PIECE.findall(message.content)) for message in request.messages)
+        fewest = sum(_pieces(message.content) for message in request.messages)
         return tokens_read >= _SMALLEST_WINDOW and self._most_read < 0.9 * fewest
+
+
+@lru_cache(maxsize=16)  # the long first message is the same for every question
+def _pieces(text: str) -> int:
+    return len(_PIECE.findall(text))

@@ -40,6 +40,7 @@ class HostedEndpoint(LangChainEndpoint):
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError("OPENAI_API_KEY holds a character that no key has; copy it again.")
         self._model = await asyncio.to_thread(self._open)
+        self._copies: dict[str, ChatOpenAI] = {}
 
     async def close(self) -> None:
         if self._model:
@@ -62,8 +63,12 @@ class HostedEndpoint(LangChainEndpoint):
 
     def _configured(self, parameters: Mapping[str, Any]) -> "ChatOpenAI":
         assert self._model, "start() comes first"
-        # As the body, where ChatOpenAI neither renames nor drops them.
-        return self._model.model_copy(update={"temperature": None, "extra_body": dict(parameters)})
+        # Kept, as LangChain takes a millisecond to describe each copy that it has not seen.
+        if (key := repr(parameters)) not in self._copies:
+            # As the body, where ChatOpenAI neither renames nor drops them.
+            changes = {"temperature": None, "extra_body": dict(parameters)}
+            self._copies[key] = self._model.model_copy(update=changes)
+        return self._copies[key]
 
     def _token_caps(self) -> Iterable[str]:
         return self.profile.token_cap, "max_completion_tokens", "max_tokens"
