@@ -29,8 +29,8 @@ from starlette.routing import Route
 
 TURNS = {
     "How many orders did customer number {n} place?": "",
-    "Only the delivered ones": "AND o.status = 'delivered'",
-    "And just the big ones?": "AND o.status = 'delivered' AND o.total > 100",
+    "Only the delivered ones": "AND o.status = 'DLVD'",
+    "And just the big ones?": "AND o.status = 'DLVD' AND o.total > 100",
 }
 QUERY = (
     "SELECT c.id, count(o.id) AS orders FROM customers AS c "

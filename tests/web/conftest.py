@@ -1,6 +1,7 @@
 import asyncio
 import json
 import threading
+import time
 from contextlib import ExitStack
 
 import httpx
@@ -24,10 +25,10 @@ class Service:
         self.connection = stack.enter_context(
             zasql.connect(database, model, progress=Silence(), **settings)
         )
-        app = build_app(
+        self.app = build_app(
             self.connection, lambda steps: Learner(database, model, progress=steps, **settings)
         )
-        self.listener = Listener(app, self.connection.settings, "127.0.0.1", 0, PUBLIC)
+        self.listener = Listener(self.app, self.connection.settings, "127.0.0.1", 0, PUBLIC)
         self.url = self.listener.url
         self._thread = threading.Thread(target=lambda: asyncio.run(self.listener.serve()))
         self._thread.start()
@@ -61,3 +62,10 @@ def serve():
 def events(client, path, body):
     lines = client.post(path, json=body).text.splitlines()
     return [json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:")]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -10,9 +10,9 @@ from tests.web.conftest import TOKENS, Service
 
 QUESTION = "Which categories brought in the most from customers in germany?"
 QUERY = """\
-SELECT k.name AS category, round(sum(i.quantity * i.unit_price), 2) AS revenue
-FROM order_items i JOIN products p ON p.id = i.product_id JOIN categories k ON k.id = p.category_id
-JOIN orders o ON o.id = i.order_id JOIN customers c ON c.id = o.customer_id
+SELECT k.name AS category, sum(i.quantity * i.unit_price) AS revenue
+FROM order_items i JOIN orders o ON o.id = i.order_id JOIN customers c ON c.id = o.customer_id
+  JOIN products p ON p.id = i.product_id JOIN categories k ON k.id = p.category_id
 WHERE c.country = 'germany'{more}
 GROUP BY k.name ORDER BY revenue DESC LIMIT 5"""
 
@@ -23,7 +23,7 @@ def main():
         settings = {"home": stack.enter_context(tempfile.TemporaryDirectory()), "embedder": "none"}
         service = Service(stack, "demo", writer(agreed, rival, agreed), settings)
         browser = stack.enter_context(launch_chromium())
-        page = browser.new_page(viewport={"width": 1000, "height": 820}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1000, "height": 780}, device_scale_factor=1.5)
         page.goto(f"{service.url}/#token={TOKENS['ana']}")
         page.get_by_label("Your question").fill(QUESTION)
         page.keyboard.press("Enter")

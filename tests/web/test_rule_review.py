@@ -1,7 +1,9 @@
+import threading
+
 import pytest
 
 from tests.learning.conftest import SHOP, Pupil
-from tests.web.conftest import events
+from tests.web.conftest import events, wait_until
 
 
 @pytest.fixture
@@ -45,3 +47,22 @@ def test_feedback_becomes_a_rule_once_a_reviewer_accepts_it(service, pupil):
     assert rule["text"] == edited
     assert revenue(service, 20)["rows"] == [[30]]
     assert [line["action"] for line in service.audit() if "action" in line] == ["reject", "accept"]
+
+
+def test_learning_runs_once_at_a_time_and_stops_with_its_client(service, pupil):
+    asked, release = threading.Event(), threading.Event()
+
+    def diagnose(prompt):
+        asked.set()
+        release.wait(60)
+        return "ERROR TYPE: house rule\nLEVEL: conditions\nCAUSE: x\nMISSING: y"
+
+    pupil.overrides["A query gave"] = diagnose
+    with service.ana.stream("POST", "/api/learn"):
+        assert asked.wait(60)
+        assert events(service.ana, "/api/learn", {})[-1]["code"] == 409
+    wait_until(lambda: '"status": 499' in service.listener.audit_path.read_text())
+    release.set()
+    with service.app.state.learning:
+        assert service.ana.get("/api/rules").json()["drafts"] == []
+    assert events(service.ana, "/api/learn", {})[-1]["drafts"] == 1

@@ -1,13 +1,13 @@
 import asyncio
 import re
 import threading
-import time
 
 import httpx
 
 from tests.mock_openai import MockOpenAI, error
 from tests.pets import PETS, writer
 from tests.servers import PASSWORD
+from tests.web.conftest import wait_until
 from zasql.models.scripted import ScriptedModel
 
 COUNT = "SELECT count(*) FROM pets"
@@ -69,23 +69,17 @@ def test_a_thread_carries_on_after_the_database_restarts(serve, postgres_server)
     def ask(question):
         return service.bo.post("/api/ask", json={"question": question, "thread": "t"})
 
-    def wait_for_health(status):
-        deadline = time.monotonic() + 60
-        while (health := service.anybody.get("/health")).json() != {"status": status}:
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-        return health.status_code
-
     assert ask("How many pets?").json()["rows"] == [[4]]
     postgres_server.stop()
     try:
         refused = ask("And while it is down?")
         assert (refused.status_code, "Cannot connect" in refused.text) == (503, True)
         assert PASSWORD not in refused.text
-        assert wait_for_health("unavailable") == 503
+        wait_until(lambda: service.anybody.get("/health").status_code == 503)
+        assert service.anybody.get("/health").json() == {"status": "unavailable"}
     finally:
         postgres_server.start()
     assert ask("And now?").json()["rows"] == [[4]]
-    assert wait_for_health("ok") == 200
+    wait_until(lambda: service.anybody.get("/health").is_success)
     turns = service.bo.get("/api/threads/t").json()["turns"]
     assert [turn["said"] for turn in turns] == ["How many pets?", "And now?"]

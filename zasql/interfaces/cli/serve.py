@@ -22,7 +22,9 @@ def serve(database: str, host: str, port: int, settings: dict[str, Any], as_json
     with connect(database, **for_many_callers(settings)) as connection:
         app = build_app(connection, lambda steps: Learner(database, progress=steps, **settings))
         listener = Listener(app, connection.settings, host, port, PUBLIC)
-        wait_for(connection.team())  # so a download or a missing key shows here, not to a caller
+        # So that a download, a missing key or unusable storage shows here, and not to a caller.
+        wait_for(connection.team())
+        connection.conversation().turns()
         audit_log = str(listener.audit_path)
         if as_json:
             print_json({"url": listener.url, "token": listener.token, "audit_log": audit_log})

@@ -1,7 +1,7 @@
 """Runs an HTTP app behind the gate."""
 
 import asyncio
-import os
+import gc
 import signal
 import socket
 from collections.abc import Collection
@@ -40,6 +40,9 @@ class Listener:
 
     def run(self) -> None:
         """Serves until Ctrl-C or SIGTERM, and gives the requests under way time to end."""
+        # Under load, a sixth of the time went on searching the libraries' objects for garbage.
+        gc.freeze()
+        gc.set_threshold(20_000)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             asyncio.run(self.serve())
@@ -69,7 +72,7 @@ def _bind(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from None
     # Connections inherit this. Without it, a small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
