@@ -13,6 +13,7 @@ from zasql.core.usage import Budget
 from zasql.database.database import Database
 from zasql.memory.workspace import Workspace
 from zasql.models.model import ChatModel
+from zasql.tools.coverage import Coverage
 from zasql.tools.examine import Examiner
 from zasql.tools.knowledge import Knowledge
 from zasql.tools.schema import AugmentedSchema
@@ -51,4 +52,6 @@ class Team:
         self.generator = Generator(panel, database.dialect, settings)
         # Not the connection's own: the profile may switch on `mend`, which `check` must not do.
         self.examiner = Examiner(database, values, settings)
+        embedder = values.default_embedder if settings.check_coverage else None
+        self.coverage = Coverage(database, knowledge, embedder) if embedder else None
         self.router = Router(database, leader, settings)

@@ -8,6 +8,7 @@ _NOTHING_BEYOND_THE_PAPER: dict[str, Any] = {
     "checks": False,
     "mend": False,
     "may_decline": False,
+    "check_coverage": False,
     "infer_joins": False,
     "schema_tools": False,
     "max_repairs": 0,

@@ -66,6 +66,8 @@ class Settings(BaseSettings):
     """Ways of asking for the query. Samples take them in turn."""
     may_decline: bool = True
     """Let the model ask back, state an assumption, or say that the data cannot answer."""
+    check_coverage: bool = False
+    """Decline a question whose words match nothing in the database. On for small models."""
     infer_joins: bool = True
     """Infer joins from names and data where no foreign keys are declared."""
     schema_tokens: int = Field(16_000, ge=200)
@@ -74,6 +76,14 @@ class Settings(BaseSettings):
     """Let the Schema agent call tools to explore a schema that does not fit."""
     history: int = Field(4, ge=0, le=20)
     """Earlier turns of a conversation that the model is shown. With 0, each stands alone."""
+
+    # Sketches
+    sketches: bool = False
+    """Start some samples from the sketch model's outlines. On by default for small models."""
+    follow_sketches: bool = False
+    """Complete one sketch at a time, and take the next only if the result is empty."""
+    sketch_model: Path | None = None
+    """A model that `zasql train` wrote. Unset: the one that comes with zasql."""
 
     # Learning
     knowledge: bool = True

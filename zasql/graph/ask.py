@@ -29,12 +29,14 @@ async def recall_approved(state: State) -> Command[Literal["gather_schema", "rep
     return Command(goto="gather_schema", update=update)
 
 
-async def gather_schema(state: State) -> Update:
-    run = state["run"]
+async def gather_schema(state: State) -> Command[Literal["write_prompts", "report"]]:
+    run, team, question = state["run"], state["run"].team, state["question"]
     run.on_step("Looking at the schema and the stored values")
     tried = run.verdict.tables if run.verdict else ()
-    agent = run.team.schema_agent
-    return {"view": await agent.gather(state["question"], run.budget, state["setbacks"], tried)}
+    view = await team.schema_agent.gather(question, run.budget, state["setbacks"], tried)
+    if team.coverage and (reply := await asyncio.to_thread(team.coverage.refusal, question, view)):
+        return Command(goto="report", update={"reply": reply})
+    return Command(goto="write_prompts", update={"view": view})
 
 
 def write_prompts(state: State) -> Update:
@@ -58,6 +60,10 @@ async def verify(state: State) -> Command[Literal["gather_schema", "write_prompt
         SampleSource(draw, patient=team.runs_locally), may_repair=may_repair
     )
     run.verdict = verdict.or_else(run.verdict)
+    if team.coverage and not verdict.cut_short:
+        evidence = (state["question"], state["view"], verdict.ballot)
+        if reply := await asyncio.to_thread(team.coverage.refusal_after, *evidence):
+            return Command(goto="report", update={"reply": replace(reply, samples=verdict.samples)})
     back_to_schema = bool(state["view"].selected) and verdict.may_lack_tables
     if not (may_repair and (back_to_schema or verdict.needs_repair)):
         return Command(goto="report")

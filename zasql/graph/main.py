@@ -46,7 +46,7 @@ def build_graph(
         state: State, runtime: Runtime[Any]
     ) -> Command[Literal["recall_approved", "log_feedback", "learn", "decide_rule", "report"]]:
         messages = state.get("messages", [])
-        message = Question(messages[-1].text if messages else "", state.get("evidence", ""))
+        message = Question(transcript.last_said(messages), state.get("evidence", ""))
         run = await start_run(runtime.context)
         turns, intent = [], Intent(message)
         if run.converses:
@@ -93,7 +93,8 @@ def build_graph(
     graph.add_node(route)
     graph.add_edge(START, "route")
     graph.add_node(recall_approved)
-    graph.add_sequence([gather_schema, write_prompts, verify])
+    graph.add_node(gather_schema)
+    graph.add_sequence([write_prompts, verify])
     graph.add_node(log_feedback)
     graph.add_node(report)
     for teach in (learn, decide_rule):
@@ -176,13 +177,13 @@ async def _logged(answer: Answer, state: State) -> Answer:
 
 def _turn(state: State, answer: Answer) -> Turn:
     run, intent, judged = state["run"], state["intent"], _judged(state)
-    vote = run.verdict.chosen if run.verdict else None
+    vote = run.verdict.chosen if run.verdict and answer.sql else None
     sql = answer.sql or ""
     if run.team.settings.schema_only:
         # Only what the model itself wrote is sure to hold no stored value.
         sql = vote.draft.sql if vote and vote.draft.source != APPROVED else ""
     return Turn(
-        state["messages"][-1].text,
+        transcript.last_said(state["messages"]),
         answer.id,
         answer.status,
         answer.sql,

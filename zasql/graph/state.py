@@ -21,7 +21,7 @@ Update = dict[str, Any]
 
 
 class Input(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]  # the last one is the user's
+    messages: Annotated[list[AnyMessage], add_messages]  # the user's last one is answered
     evidence: NotRequired[Annotated[str, UntrackedValue]]
 
 

@@ -20,6 +20,11 @@ PREVIEW_ROWS = 100
 _PREVIEW_CHARACTERS = 50_000
 
 
+def last_said(messages: Sequence[AnyMessage]) -> str:
+    """In a parent graph, other agents' messages may have come after the user's."""
+    return next((it.text for it in reversed(messages) if it.type == "human"), "")
+
+
 def reply_message(text: str, turn: Turn, scope: str) -> AIMessage:
     stored = asdict(turn) | {"tables": list(turn.tables)}
     return AIMessage(text, response_metadata={"zasql": {"scope": scope, "turn": stored}})

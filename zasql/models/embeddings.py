@@ -69,15 +69,24 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each of `texts`, of which there is at least one."""
-        with self._lock:
-            self._loaded = self._loaded or self._load()
+        model = self._model()
         # A batch is padded to its longest text, so texts of like length go together.
         order = np.argsort([len(text) for text in texts], kind="stable")
         batches = [
-            _mean_pooled(*self._loaded, [texts[at] for at in order[start : start + _BATCH]])
+            _mean_pooled(*model, [texts[at] for at in order[start : start + _BATCH]])
             for start in range(0, len(order), _BATCH)
         ]
         return np.concatenate(batches)[np.argsort(order)]
+
+    def count_known(self, words: Sequence[str]) -> int:
+        """How many of the words are one token, as the ordinary words of its language are."""
+        empty, *encodings = self._model()[0].encode_batch(["", *words])
+        return sum(sum(it.attention_mask) == sum(empty.attention_mask) + 1 for it in encodings)
+
+    def _model(self) -> tuple[Any, Any]:
+        with self._lock:
+            self._loaded = self._loaded or self._load()
+            return self._loaded
 
     def _local_files(self) -> list[Path] | None:
         if Path(self.name).is_dir():

@@ -43,6 +43,7 @@ SMALL = Profile(
         "strategies": ("direct",),
         "schema_tokens": 3000,
         "may_decline": False,
+        "check_coverage": True,
         "history": 2,
         "mend": True,
         "batch": 8,

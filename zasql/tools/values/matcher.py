@@ -52,6 +52,7 @@ class ValueMatcher:
         # The default embedder knows English only, where spelling finds nearly all that it would:
         # too little to load it for every question.
         chosen = embedder and embedder.name != Settings.model_fields["embedder"].default
+        self.default_embedder = None if chosen else embedder
         self._mentions = Mentions(self._index, self._synonyms if chosen else None)
 
     def prepare(self) -> None:
