@@ -10,15 +10,25 @@ if TYPE_CHECKING:
     from zasql.api import Connection, connect
     from zasql.core.answer import Answer
     from zasql.core.settings import Settings
+    from zasql.graph.conversation import Conversation
     from zasql.interfaces.langchain import langchain_tools
 
-__all__ = ["Answer", "Connection", "Settings", "ZasqlError", "connect", "langchain_tools"]
+__all__ = [
+    "Answer",
+    "Connection",
+    "Conversation",
+    "Settings",
+    "ZasqlError",
+    "connect",
+    "langchain_tools",
+]
 
 switch_off_telemetry()
 
 _HOMES = {
     "Answer": "zasql.core.answer",
     "Connection": "zasql.api",
+    "Conversation": "zasql.graph.conversation",
     "Settings": "zasql.core.settings",
     "connect": "zasql.api",
     "langchain_tools": "zasql.interfaces.langchain",

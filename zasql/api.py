@@ -130,7 +130,7 @@ class Connection:
         saver = InMemorySaver()
 
         async def say(message: Question) -> Answer:
-            return await (await self._start_run(budget)).take(message, saver, "rehearsal")
+            return await (await self._start_run(job=budget)).take(message, saver, "rehearsal")
 
         return say
 
@@ -198,12 +198,11 @@ class Connection:
         self, question: Question, budget: Budget | None, on_trial: Sequence[Rule] | None
     ) -> Answer:
         progress = Silence() if budget else self._progress  # a bulk job has a bar of its own
-        starting = self._start_run(budget, on_trial, converses=False, progress=progress)
-        _, run = await asyncio.gather(asyncio.to_thread(bare_graph), starting)
-        return await run.take(question)
+        _, team = await asyncio.gather(asyncio.to_thread(bare_graph), self.team())
+        return await Run(team, budget, on_trial, converses=False, progress=progress).take(question)
 
-    async def _start_run(self, *arguments: Any, **options: Any) -> Run:
-        return Run(await self.team(), *arguments, **options)
+    async def _start_run(self, **options: Any) -> Run:
+        return Run(await self.team(), **options)
 
     def _release(self) -> None:
         if self._team:

@@ -5,6 +5,7 @@ from langgraph.types import Command
 import zasql
 from tests.pets import fenced
 from tests.talk import LISBON, OWNERS, Partner
+from zasql.graph.transcript import storable
 
 THREAD = {"configurable": {"thread_id": "1"}}
 
@@ -36,11 +37,17 @@ async def test_history_does_not_pass_to_a_graph_with_other_privacy_settings(pets
     assert "Lisbon" not in "".join(partner.model.prompts)
 
 
-async def test_a_preview_is_bounded_and_can_be_stored(pets):
+async def test_a_preview_is_bounded(pets):
     wide = "SELECT printf('%.20000c', 'x') FROM pets"
     with zasql.connect(pets, Partner({"": fenced(wide)}).model) as db:
         answer = (await db.as_graph().ainvoke({"messages": ["Wide?"]}))["answer"]
     assert (len(answer["rows"]), answer["truncated"]) == (2, True)
+
+
+def test_a_preview_of_a_huge_integer_can_be_stored():
+    stored = storable(zasql.Answer("answered", rows=[[2**63 - 1, 2**70]]))
+    assert InMemorySaver().serde.dumps_typed(stored)
+    assert stored["rows"] == [[2**63 - 1, str(2**70)]]
 
 
 async def test_calls_from_a_node_leave_the_callers_thread_alone(pets):

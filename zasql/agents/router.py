@@ -9,7 +9,6 @@ from zasql.agents.distiller.review import Decision
 from zasql.agents.replies import read_fields, without_thinking
 from zasql.agents.reviewing import read_decision
 from zasql.core.answer import Answer
-from zasql.core.catalog import Catalog
 from zasql.core.errors import BudgetError, ModelError
 from zasql.core.question import MAX_QUESTION_CHARACTERS, Question
 from zasql.core.settings import Settings
@@ -50,45 +49,46 @@ class Router:
 
     async def route(self, message: Question, turns: Sequence[Turn], budget: Budget) -> Intent:
         """The model is asked only if there is a history, and the wording leaves room for doubt."""
-        text = message.text.strip()
-        if turns and turns[-1].draft and (decision := read_decision(text)):
+        if turns and turns[-1].draft and (decision := read_decision(message.text.strip())):
             return Intent(decision=decision)
-        if asks_to_learn(text):
+        if asks_to_learn(message.text.strip()):
             return Intent(learn=True)
-        catalog = await asyncio.to_thread(self._database.catalog)
-        if listing := await asyncio.to_thread(listing_for, text, catalog):
-            return Intent(message, reply=listing)
         asked = [turn for turn in turns if turn.question]
-        if turns and turns[-1].corrects and not turns[-1].question:
-            message = await asyncio.to_thread(_with_complaint, message, turns[-1], asked, catalog)
-        intent = await asyncio.to_thread(self._by_wording, message, asked, catalog)
-        if intent.question and asked and self._history and not self._model.profile.brief:
-            # The wording will do. If the model is out of reach, sampling will say so.
-            with suppress(ModelError, BudgetError):
-                return await self._by_model(message, asked, budget) or intent
+        complained = bool(asked and turns[-1].corrects and not turns[-1].question)
+        intent = await asyncio.to_thread(self._by_wording, message, asked, complained)
+        if intent.reply or not (asked and self._history) or self._model.profile.brief:
+            return intent
+        # The wording will do. If the model is out of reach, sampling will say so.
+        with suppress(ModelError, BudgetError):
+            message = message.worded(intent.comment or message.text)
+            intent = await self._by_model(message, asked, budget) or intent
         return intent
 
-    def _by_wording(self, message: Question, asked: Sequence[Turn], catalog: Catalog) -> Intent:
+    def _by_wording(self, message: Question, asked: Sequence[Turn], complained: bool) -> Intent:
+        """`complained`: the last message called the answer wrong, and did not say why."""
+        text, catalog = message.text.strip(), self._database.catalog()
+        if listing := listing_for(text, catalog):
+            return Intent(message, reply=listing)
         last = asked[-1] if asked else None
         if last and last.status == "needs_clarification":
-            if changes_topic(message.text, catalog, ()) and message.text.endswith("?"):
+            if text.endswith("?") and changes_topic(text, catalog, ()):
                 return Intent(message)
-            answered = message.worded(f"{last.question} ({last.message} {message.text})")
+            answered = message.worded(f"{last.question} ({last.message} {text})")
             return Intent(replace(answered, earlier=self._topic(asked)[:-1]))
-        judgement, rest = judgement_in(message.text.strip())
+        judgement, rest = judgement_in(text)
         if not rest or is_courtesy(rest):
             return _without_question(judgement, message)
         if last is None:
             return Intent(message)
+        is_new = changes_topic(rest, catalog, last.tables)
+        if complained and not (judgement or is_new):
+            judgement, text = "wrong", f"That's wrong. {text}"
         if judgement == "wrong":
-            question = message.worded(f"{last.question} ({message.text})")
-        else:
-            question = message.worded(rest)
-            # A capable model tells a new topic by itself, and better.
-            if self._model.profile.brief and changes_topic(rest, catalog, last.tables):
-                return Intent(question, judgement)
-        comment = message.text if judgement == "wrong" else ""
-        return Intent(replace(question, earlier=self._topic(asked)), judgement, comment)
+            corrected = message.worded(f"{last.question} ({text})")
+            return Intent(replace(corrected, earlier=self._topic(asked)), judgement, text)
+        # A capable model tells a new topic by itself, and better.
+        earlier = () if is_new and self._model.profile.brief else self._topic(asked)
+        return Intent(replace(message.worded(rest), earlier=earlier), judgement)
 
     async def _by_model(
         self, message: Question, asked: Sequence[Turn], budget: Budget
@@ -121,16 +121,6 @@ class Router:
         opening = max((at for at, turn in enumerate(asked) if not turn.follows), default=0)
         kept = max(self._history, _TOPIC_TURNS)
         return tuple(asked[opening:][-kept:]) if self._history else ()
-
-
-def _with_complaint(
-    message: Question, complaint: Turn, asked: Sequence[Turn], catalog: Catalog
-) -> Question:
-    """After a bare "that's wrong", a message that is not something else says what is."""
-    text = message.text
-    if judgement_in(text)[0] or is_courtesy(text) or changes_topic(text, catalog, asked[-1].tables):
-        return message
-    return message.worded(f"That's wrong. {text}")
 
 
 def _without_question(judgement: Judgement, message: Question) -> Intent:

@@ -62,7 +62,7 @@ def serve(database: str, settings: Mapping[str, Any], port: int, *, open_browser
     if not find_spec("langgraph_api"):
         raise InputError('Studio needs LangGraph\'s dev server: pip install "zasql[studio]"')
 
-    from langgraph_api.cli import run_server
+    from langgraph_api.cli import run_server  # type: ignore[import-untyped]
 
     _connections.database, _connections.settings = database, settings
     with _connections.open:
