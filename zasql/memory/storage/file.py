@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine
 
 _OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
+# While turns hold the log open in this mode, a commit waits for the disk twice, not five times.
+# When the last lets go, the write-ahead file is removed, and with it what has been deleted.
+_WRITE_AHEAD = "PRAGMA log.journal_mode = WAL; SELECT count(*) FROM log.sqlite_master"
 _DROP_OLD = """
 DELETE FROM {} WHERE thread_id = :thread AND checkpoint_id < (
     SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = :thread AND checkpoint_ns = ''
@@ -48,6 +51,10 @@ class FileStorage(Storage):
                 async with AsyncFileLock(f"{self._threads_path}.lock"):
                     await saver.setup()
                 await connection.executescript(_OVERWRITE_DELETED)
+                await asyncio.to_thread(_create, self.path)
+                await connection.execute("ATTACH ? AS log", (str(self.path),))
+                with suppress(sqlite3.OperationalError):  # a writer is in the way; next time, then
+                    await connection.executescript(_WRITE_AHEAD)
             yield saver
         finally:
             await connection.close()
