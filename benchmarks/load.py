@@ -1,16 +1,18 @@
 """Many conversations at once through `zasql serve`, with a mock model. It says nothing of accuracy.
 
-python -m benchmarks.load [--conversations 100] [--model-seconds 1]
+python -m benchmarks.load [--conversations 100] [--model-seconds 1] [--pause 0]
 
-The server is its own process, with default settings and the demo database. All conversations start
-at the same moment, and each sends its next message as soon as it has an answer. Only the first
-message names a customer, so a later answer about another one means that threads were mixed.
+The server is its own process, with default settings and the demo database. Each conversation has a
+question and two follow-ups, and waits a random time of up to `--pause` seconds before each: with
+none, all move in step, which is the worst case. Only the question names a customer, so a later
+answer about another one means that threads were mixed.
 """
 
 import argparse
 import asyncio
 import json
 import os
+import random
 import re
 import socket
 import statistics
@@ -96,10 +98,12 @@ class Tally:
     mixed: int = 0
 
 
-async def converse(options, n, tally):
+async def converse(options, n, tally, pause=0.0):
     thread, messages = f"customer-{n}", [it.format(n=n) for it in TURNS]
+    chance = random.Random(n)
     async with httpx.AsyncClient(**options, timeout=300) as client:
         for message in messages:
+            await asyncio.sleep(chance.uniform(0, pause))
             started = time.perf_counter()
             stream = await client.post(
                 "/api/ask/stream", json={"question": message, "thread": thread}
@@ -115,12 +119,14 @@ async def converse(options, n, tally):
         tally.mixed += [turn["said"] for turn in kept] != messages
 
 
-async def measure(conversations, model_seconds):
+async def measure(conversations, model_seconds, pause):
     async with mock_model(model_seconds) as url, service(url) as (server, options):
         # The first question also describes the tables and indexes their values.
         await converse(options, conversations + 1, Tally())
         tally, before = Tally(), sum(server.cpu_times()[:2])
-        await asyncio.gather(*(converse(options, n + 1, tally) for n in range(conversations)))
+        await asyncio.gather(
+            *(converse(options, n + 1, tally, pause) for n in range(conversations))
+        )
         return tally, sum(server.cpu_times()[:2]) - before, server.memory_info().rss
 
 
@@ -128,6 +134,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--conversations", type=int, default=100)
     parser.add_argument("--model-seconds", type=float, default=1)
+    parser.add_argument("--pause", type=float, default=0)
     arguments = parser.parse_args()
     tally, cpu_seconds, memory = asyncio.run(measure(**vars(arguments)))
     turns = len(tally.seconds)

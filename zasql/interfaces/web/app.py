@@ -44,7 +44,9 @@ def build_app(connection: Connection, open_learner: review.OpenLearner) -> FastA
     app.state.open_learner, app.state.learning = open_learner, threading.Lock()
     handle_errors(app)
 
-    problem = {"model": Problem, "description": "The cause, in one line"}
+    # Spelt out, as a `model` would be listed under the media type of each route's success.
+    content = {"application/json": {"schema": Problem.model_json_schema()}}
+    problem = {"description": "The cause, in one line", "content": content}
     api = APIRouter(
         prefix="/api",
         dependencies=[Depends(HTTPBearer())],  # for the schema; it is the gate that checks tokens
