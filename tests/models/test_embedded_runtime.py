@@ -157,7 +157,9 @@ async def test_a_cache_that_cannot_be_written_costs_only_time(endpoint, tmp_path
 
 
 def test_the_prefixes_used_longest_ago_go_first(tmp_path):
-    for age, name in enumerate(["new.prefix", "middle.prefix", "old.prefix", "notes.txt"]):
+    for age, name in enumerate(
+        ["new.prefix", "middle.prefix", "old.prefix", ".cut.partial", "notes.txt"]
+    ):
         (tmp_path / name).write_bytes(bytes(100))
         os.utime(tmp_path / name, (0, 1000 - age))
     trim(tmp_path, most_bytes=250)

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from zasql.core.files import replacing
 from zasql.core.usage import Usage
 from zasql.models.chat import Reply, Request, ToolCall
 
@@ -33,9 +33,9 @@ class ReplyCache:
             # One by one, because `parents=True` would leave the outer folders open to others.
             for folder in (*reversed(self._folder.parents), self._folder):
                 folder.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=self._folder, delete=False) as draft:
-                json.dump(asdict(reply), draft)
-            Path(draft.name).replace(self._path(model, request))
+            with replacing(self._path(model, request)) as draft:
+                draft.touch(mode=0o600)
+                draft.write_text(json.dumps(asdict(reply)), encoding="ascii")
 
     def _path(self, model: tuple[str, ...], request: Request) -> Path:
         key = json.dumps([model, asdict(request)], sort_keys=True)

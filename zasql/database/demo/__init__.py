@@ -1,13 +1,13 @@
 """The database called `demo`: a made-up shop, generated from a seed."""
 
 import sqlite3
-import tempfile
 from contextlib import closing
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
 from zasql.core.errors import DatabaseError
+from zasql.core.files import replacing
 from zasql.database.demo.shop import Shop
 
 DEMO_TODAY = date(2025, 8, 14)
@@ -23,10 +23,8 @@ def demo_database(folder: Path) -> Path:
     if not path.exists():
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                draft = Path(scratch, _FILE_NAME)
+            with replacing(path) as draft:
                 _write(draft)
-                draft.replace(path)
         except (OSError, sqlite3.OperationalError) as error:
             raise DatabaseError(f"Cannot build the demo database in {folder}: {error}.") from None
     return path

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from zasql.core.errors import ModelError
+from zasql.core.files import replacing
 from zasql.models.embedded.llama import Llama
 
 _SHORTEST = 128  # tokens; fewer are about as quick to compute
@@ -47,18 +48,14 @@ class Prefixes:
         return False
 
     async def _save(self, path: Path) -> None:
-        partial = path.with_suffix(".prefix-new")
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            partial.touch(mode=0o600)
-            await self._llama.save(partial)
-            partial.replace(path)
+            with replacing(path) as draft:
+                draft.touch(mode=0o600)
+                await self._llama.save(draft)
             trim(path.parent)
         except (OSError, ModelError) as error:
             _log.warning("A prefix was not saved, and will be computed again: %s", error)
-        finally:
-            with suppress(OSError):
-                partial.unlink()
 
 
 def _mark_used(path: Path) -> bool:
@@ -69,7 +66,7 @@ def _mark_used(path: Path) -> bool:
 
 def trim(folder: Path, most_bytes: int = _MOST_BYTES) -> None:
     """Deletes the prefixes that were used longest ago, until the rest fit."""
-    files = {path: path.stat() for path in (*folder.glob("*.prefix"), *folder.glob("*.prefix-new"))}
+    files = {path: path.stat() for path in (*folder.glob("*.prefix"), *folder.glob("*.partial"))}
     available = shutil.disk_usage(folder).free + sum(file.st_size for file in files.values())
     room = min(most_bytes, available * _MOST_OF_FREE_DISK)
     for path, file in sorted(files.items(), key=lambda item: -item[1].st_mtime_ns):
