@@ -61,8 +61,10 @@ async def test_a_hundred_conversations_at_once(storage, pets):
 def test_old_and_surplus_threads_are_deleted(storage, pets, monkeypatch):
     monkeypatch.setattr(threads, "MOST_THREADS", 2)
     with zasql.connect(pets, writer("SELECT 1")) as db:
+        db.conversation("a", owner="quiet").say("One?")
         for name in "abac":
             db.conversation(name).say("One?")
+        assert said(db, "a", owner="quiet") == ["One?"]
         assert [len(said(db, name)) for name in "abc"] == [2, 0, 1]
         with db.workspace.log.storage.transaction() as run:
             run("UPDATE zasql_threads SET time = time - :month", month=31 * 86_400)
@@ -90,6 +92,18 @@ def test_files_are_private_and_keep_no_trace_of_what_is_hidden(pets, tmp_path):
     assert [stat.S_IMODE(path.stat().st_mode) for path in holding] == [0o600, 0o600]
     zasql.connect(pets, hide="salary").close()
     assert not any(b"98765" in path.read_bytes() for path in files())
+
+
+async def test_no_trace_is_kept_while_another_connection_has_the_files_open(pets, tmp_path):
+    with zasql.connect(pets, writer("SELECT name FROM owners WHERE salary < 98765")) as db:
+        async with db.workspace.checkpointer():
+            await db.conversation("t").asay("Who?")
+            (db.workspace.derived.parent / ".DS_Store").touch()
+            zasql.connect(pets, hide="salary").close()
+            files = list(db.workspace.derived.parents[1].glob("*.log.sqlite*-wal"))
+            assert [stat.S_IMODE(path.stat().st_mode) for path in files] == [0o600, 0o600]
+            files += [path.with_name(path.name.removesuffix("-wal")) for path in files]
+            assert not any(b"98765" in path.read_bytes() for path in files)
 
 
 async def test_a_restart_of_the_server_is_survived(

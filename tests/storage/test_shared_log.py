@@ -9,7 +9,7 @@ import zasql
 from tests.pets import PETS, writer
 from tests.servers import PASSWORD, free_port
 from zasql.core.errors import DatabaseError, InputError
-from zasql.core.lessons import Entry, Label
+from zasql.core.lessons import Entry, Label, Proposal
 from zasql.memory import log as log_module
 
 
@@ -75,6 +75,21 @@ def test_a_new_machine_purges_what_it_hides(storage, pets, tmp_path):
     log.keep(Label, {"note": Label("owners.salary")})
     log_of(pets, home=tmp_path / "elsewhere", hide="salary")
     assert ([it.id for it in log.lessons()], log.notes(Label)) == (["1"], {})
+
+
+def test_what_is_logged_later_by_one_who_hides_less_is_not_read(storage, pets):
+    hiding, showing = log_of(pets, hide="salary"), log_of(pets)
+    showing.add([Entry(sql, "?", sql=f"SELECT {sql}", verdict="wrong") for sql in ("salary", "1")])
+    assert [entry.id for entry in hiding.lessons()] == ["1"]
+
+
+def test_our_own_labels_are_not_taken_for_hidden_names(make_sqlite):
+    exams = make_sqlite("CREATE TABLE exams (id INT, wrong INT, pending INT)")
+    log = log_of(exams)
+    log.add([Entry("a", "?", verdict="wrong")])
+    log.keep(Proposal, {"p": Proposal("p", "A rule.", "", "", ())})
+    log_of(exams, hide="wrong,pending")
+    assert (len(log.lessons()), list(log.notes(Proposal))) == (1, ["p"])
 
 
 def test_a_later_format_is_left_alone(storage, pets):

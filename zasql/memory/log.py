@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from itertools import filterfalse
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -44,7 +45,7 @@ class Log:
 
     def add(self, entries: Sequence[Entry]) -> int:
         """Says how many were left out because they name something hidden."""
-        rows = [_row(it) for it in entries if not self.hidden.found_in(_beyond_question(it))]
+        rows = [_row(it) for it in entries if not self._names_hidden(it)]
         with self.storage.transaction() as run:
             run.each(_INSERT, rows)
             cutoff = time.time() - UNJUDGED_DAYS * 86_400
@@ -142,21 +143,29 @@ class Log:
             return
         with self.storage.transaction() as run:
             entries = run("SELECT id, body FROM zasql_entries WHERE scope = :scope")
-            _forget(run, (it.id for it in entries if self._exposes(it.body)))
+            _forget(run, (it.id for it in entries if self._names_hidden(_decoded(it.body))))
             notes = run("SELECT key, kind, body FROM zasql_notes WHERE scope = :scope")
             run.each(
                 "DELETE FROM zasql_notes WHERE scope = :scope AND key = :key AND kind = :kind",
-                [{"key": it.key, "kind": it.kind} for it in notes if self._exposes(it.body)],
+                [
+                    {"key": key, "kind": kind}
+                    for key, kind, body in notes
+                    if self.hidden.found_in(_texts(json.loads(body)))
+                ],
             )
+        self.storage.scrub()
 
-    def _exposes(self, body: str) -> bool:
-        return self.hidden.found_in(_texts(json.loads(body)))
+    def _names_hidden(self, entry: Entry) -> bool:
+        """The asker's own words reveal nothing, and "password" is also just a word."""
+        texts = (entry.evidence, entry.sql, entry.problem, entry.comment, entry.right_sql)
+        return self.hidden.found_in(" ".join(texts))
 
     def _select(self, condition: str, **values: str) -> list[Entry]:
         with self.storage.transaction(write=False) as run:
             sql = f"SELECT body FROM zasql_entries WHERE scope = :scope AND {condition}"
-            entries = [Entry(**json.loads(body)) for (body,) in run(sql, **values)]
-        return sorted(entries, key=lambda it: (it.time, it.id))
+            entries = [_decoded(body) for (body,) in run(sql, **values)]
+        # A process that hides less may have written to this log since it was purged.
+        return sorted(filterfalse(self._names_hidden, entries), key=lambda it: (it.time, it.id))
 
     def _kind(self, shape: type) -> str:
         return shape.__name__ + (
@@ -176,6 +185,10 @@ def _entry(run: Run, answer_id: str) -> Entry:
             f"The log has no answer {answer_id!r}. Answers without feedback are kept for "
             f"{UNJUDGED_DAYS} days, and none that names something hidden is kept."
         )
+    return _decoded(body)
+
+
+def _decoded(body: str) -> Entry:
     return Entry(**json.loads(body))
 
 
@@ -186,15 +199,10 @@ def _forget(run: Run, ids: Iterable[str]) -> None:
     run.each("DELETE FROM zasql_notes WHERE scope = :scope AND key = :id", rows)
 
 
-def _beyond_question(entry: Entry) -> str:
-    """The asker's own words reveal nothing, and "password" is also just a word."""
-    return " ".join((entry.evidence, entry.sql, entry.problem, entry.comment, entry.right_sql))
-
-
 def _texts(body: object) -> str:
-    """Every text in some JSON, except the question."""
+    """Every text in a note, except our own labels: a hidden column may be called "passed"."""
     if isinstance(body, dict):
-        body = [value for key, value in body.items() if key != "question"]
+        body = [value for key, value in body.items() if key not in ("status", "verdict")]
     if isinstance(body, list):
         return " ".join(map(_texts, body))
     return body if isinstance(body, str) else ""

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 from zasql.core.loop import wait_for
 from zasql.memory.storage import Saver, Storage
-from zasql.memory.vantage import Vantage
+from zasql.memory.storage.base import THREAD_OWNER
+from zasql.memory.vantage import Vantage, hashed
 
 IDLE_DAYS = 30
-MOST_THREADS = 10_000
+MOST_THREADS = 10_000  # of each owner, so that a busy caller pushes out nobody else's
 # Each turn deletes a few, so that none waits for a backlog.
 _EXPIRED_AT_ONCE = 10
 
@@ -31,7 +32,8 @@ class Threads:
 
     def key(self, owner: str, thread: str) -> str:
         """The checkpointer's `thread_id`. No other owner, role or privacy settings reach it."""
-        return hashlib.sha256(ascii([self.scope, owner, thread]).encode()).hexdigest()
+        digest = hashlib.sha256(ascii([self.scope, owner, thread]).encode()).hexdigest()
+        return f"{hashed([owner])}-{digest}"
 
     @asynccontextmanager
     async def turn(self, saver: Saver, key: str) -> AsyncIterator[None]:
@@ -66,6 +68,7 @@ class Threads:
 
         if exposed:
             wait_for(delete())
+            self.storage.scrub()
 
     def _record(self, key: str) -> Sequence[str]:
         """Notes that the thread is in use, and gives some that have expired."""
@@ -86,17 +89,19 @@ class Threads:
                 now=now,
             )
             surplus = run(
-                "SELECT time FROM zasql_threads WHERE scope = :scope"
-                " ORDER BY time DESC LIMIT 1 OFFSET :most",
+                f"SELECT key FROM zasql_threads WHERE scope = :scope AND {THREAD_OWNER} = :owner"
+                " ORDER BY time DESC LIMIT :few OFFSET :most",
+                owner=key.partition("-")[0],
+                few=_EXPIRED_AT_ONCE,
                 most=MOST_THREADS,
-            ).scalar()
-            expired = run(
+            )
+            idle = run(
                 "SELECT key FROM zasql_threads WHERE scope = :scope AND time <= :cutoff"
                 " ORDER BY time LIMIT :few",
-                cutoff=max(surplus or 0, now - IDLE_DAYS * 86_400),
+                cutoff=now - IDLE_DAYS * 86_400,
                 few=_EXPIRED_AT_ONCE,
             )
-            return expired.scalars().all()
+            return [*surplus.scalars(), *idle.scalars()]
 
     async def _delete(self, saver: Saver, keys: Sequence[str]) -> None:
         def forget() -> None:

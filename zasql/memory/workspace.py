@@ -50,7 +50,8 @@ def open_workspace(database: Database, settings: Settings) -> Workspace:
     log = Log(storage, HiddenNames.of(database.catalog()), settings.schema_only)
     threads = Threads(storage, vantage, settings.schema_only)
     with _privately(role, settings), FileLock(role.with_suffix(".lock")):
-        exposing = [it for it in role.iterdir() if vantage.is_exposed_by(it.name, _record_in(it))]
+        folders = filter(Path.is_dir, role.iterdir())
+        exposing = [it for it in folders if vantage.is_exposed_by(it.name, _record_in(it))]
         is_new = vantage.record != _record_in(derived)
         if vantage.hidden and (exposing or is_new):
             for place in {local, storage}:  # the files may date from before `storage` was set

@@ -18,6 +18,8 @@ Saver: TypeAlias = "BaseCheckpointSaver[str]"
 
 FORMAT = 1
 WAIT_SECONDS = 60
+# The key of a thread starts with a hash of its owner.
+THREAD_OWNER = "substr(key, 1, 16)"
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS zasql_entries (
@@ -34,6 +36,7 @@ CREATE TABLE IF NOT EXISTS zasql_threads (
     key TEXT PRIMARY KEY, scope TEXT NOT NULL, privacy TEXT NOT NULL, time DOUBLE PRECISION NOT NULL
 );
 CREATE INDEX IF NOT EXISTS zasql_threads_by_age ON zasql_threads (scope, time);
+CREATE INDEX IF NOT EXISTS zasql_threads_by_owner ON zasql_threads (scope, {THREAD_OWNER}, time);
 CREATE TABLE IF NOT EXISTS zasql_privacy (
     scope TEXT, privacy TEXT, hidden TEXT NOT NULL, PRIMARY KEY (scope, privacy)
 );
@@ -107,6 +110,10 @@ class Storage(ABC):
     @abstractmethod
     async def drop_old_checkpoints(self, saver: Saver, thread: str) -> None:
         """Each checkpoint holds the whole thread, so only the latest is needed."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Wipes what is left on disk of deleted rows, where that is up to us."""
 
     @abstractmethod
     def is_in(self, database: Database) -> bool: ...

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
 # While turns hold the log open in this mode, a commit waits for the disk twice, not five times.
-# When the last lets go, the write-ahead file is removed, and with it what has been deleted.
 _WRITE_AHEAD = "PRAGMA log.journal_mode = WAL; SELECT count(*) FROM log.sqlite_master"
 _DROP_OLD = """
 DELETE FROM {} WHERE thread_id = :thread AND checkpoint_id < (
@@ -68,6 +67,13 @@ class FileStorage(Storage):
                     await ours.conn.execute(_DROP_OLD.format(table), {"thread": thread})
             finally:
                 await ours.conn.commit()
+
+    def scrub(self) -> None:
+        # While another process has a file open, it and its write-ahead file keep the old pages.
+        with self.explaining():
+            for path in filter(Path.exists, (self.path, self._threads_path)):
+                with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as connection:
+                    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def is_in(self, database: Database) -> bool:
         if database.dialect not in ("sqlite", "duckdb"):

@@ -74,6 +74,9 @@ class ServerStorage(Storage):
     async def drop_old_checkpoints(self, saver: Saver, thread: str) -> None:
         await saver.aprune([thread], strategy="keep_latest")
 
+    def scrub(self) -> None:
+        """That is for the server's vacuum."""
+
     def is_in(self, database: Database) -> bool:
         if database.dialect != "postgres":
             return False
