@@ -148,8 +148,8 @@ def test_no_rows_outgrow_the_bound(text, repeats, width, height):
         ("vote_sql", {"candidates": ["SELECT a", "SELECT b"]}, "Candidate 1: "),
         ("match_values", {"text": "x", "column": "city"}, "TABLE.COLUMN"),
         ("search_schema", {"question": "x", "tables": ["nope"]}, "no table 'nope'"),
-        ("give_feedback", {"right": True, "sql": "SELECT 1"}, "either answer_id"),
-        ("give_feedback", {"right": True, "answer_id": "nope"}, "no answer 'nope'"),
+        ("give_feedback", {"right": True, "sql": "SELECT 1"}, "either thread"),
+        ("give_feedback", {"right": True, "answer_id": "nope"}, "either thread"),
         ("give_feedback", {"right": True, "question": "?", "sql": "SELECT nope"}, "nope"),
         ("ask", {"question": "How many?"}, "absent.gguf"),
     ],
@@ -161,8 +161,11 @@ def test_an_error_names_its_cause(open_tools, name, arguments, cause):
 
 def test_feedback_is_untrusted_unless_the_owner_says_so(open_tools):
     tools = open_tools(model=writer("SELECT 1"))
-    answer_id = tools("ask", question="Two?")["answer_id"]
-    assert tools("give_feedback", answer_id=answer_id, right=False, comment="No.")["needs_review"]
+    reply = tools("ask", question="Two?")
+    about = {"thread": reply["thread"], "answer_id": reply["answer_id"], "right": False}
+    stranger = Tools(tools.db, owner="bo", trusted=True)
+    assert "no such answer" in stranger("give_feedback", **about)
+    assert tools("give_feedback", **about, comment="No.")["needs_review"]
     own = {"question": "Who is in Lisbon?", "sql": "SELECT nope", "corrected_sql": IN_LISBON}
     assert not Tools(tools.db, trusted=True)("give_feedback", right=False, **own)["needs_review"]
     first, second = tools.db.workspace.log.lessons()

@@ -146,6 +146,19 @@ async def test_http(pets, model, listening):
             assert (await http.post(listening["url"], headers=headers)).status_code == status
 
 
+def test_a_session_is_its_callers_alone(listening):
+    def post(name, body, **headers):
+        headers |= {"Authorization": f"Bearer {TOKENS[name]}", "Accept": "*/*"}
+        body = {"jsonrpc": "2.0", "id": 1, **body}
+        return httpx2.post(listening["url"], json=body, headers=headers, timeout=60)
+
+    client = {"name": "test", "version": "1"}
+    params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    opened = post("ana", {"method": "initialize", "params": params})
+    session = {"Mcp-Session-Id": opened.headers["Mcp-Session-Id"]}
+    assert [post(name, {"method": "ping"}, **session).status_code for name in TOKENS] == [200, 404]
+
+
 @pytest.fixture
 def replicated(monkeypatch):
     monkeypatch.setenv("ZASQL_STORAGE", "sqlite:///shared.sqlite")

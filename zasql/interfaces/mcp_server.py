@@ -10,9 +10,11 @@ from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from zasql.core.errors import ZasqlError
 from zasql.interfaces.toolbox import INSTRUCTIONS, Call, Output, Tool, Toolbox
@@ -48,9 +50,17 @@ class McpServer:
         Older clients need a session to cancel a call in, but a session is tied to one replica.
         """
         unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-        return self._server.streamable_http_app(
+        app = self._server.streamable_http_app(
             streamable_http_path=PATH, stateless_http=replicated, transport_security=unchecked
         )
+
+        async def as_caller(scope: Scope, receive: Receive, send: Send) -> None:
+            if scope["type"] == "http":  # the SDK keeps a session to the user who opened it
+                access = AccessToken(token="", client_id=caller_of(scope).name, scopes=[])
+                scope["user"] = AuthenticatedUser(access)
+            await app(scope, receive, send)
+
+        return as_caller
 
     async def _list_tools(
         self, context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict
 from zasql.core.answer import Agreement, Answer
 from zasql.core.catalog import Dialect
 from zasql.core.cells import to_portable_json
+from zasql.core.wording import LONGEST_TEXT, clipped
 
 MAX_BYTES = 50_000
-_LONGEST_TEXT = 2_000
 _NOTES_BYTES = 500
 
 
@@ -106,7 +106,7 @@ class Result(Output):
             self.rows.append(cells)
             has_cut_cells |= cells != whole
         if has_cut_cells:
-            self.notes.append(f"Cells of over {_LONGEST_TEXT:,} characters are cut, and say so.")
+            self.notes.append(f"Cells of over {LONGEST_TEXT:,} characters are cut, and say so.")
 
 
 class Reply(Result):
@@ -116,7 +116,7 @@ class Reply(Result):
     thread: str
     """Pass it to the next `ask` to continue this conversation."""
     answer_id: str
-    """For `give_feedback`."""
+    """For `give_feedback`, with `thread`."""
     agreement: Agreement
     """Among the queries that were tried. With `split` or `single`, say that it is uncertain."""
     assumptions: list[str]
@@ -183,15 +183,9 @@ class Recorded(Output):
     """True if no rule comes of it until a person has approved that."""
 
 
-def clipped(text: str) -> str:
-    if len(text) <= _LONGEST_TEXT:
-        return text
-    return f"{text[:_LONGEST_TEXT]}… [cut from {len(text):,} characters]"
-
-
 def _clipped_cell(cell: object) -> object:
     text = cell if isinstance(cell, str) else _json(cell)
-    return clipped(text) if len(text) > _LONGEST_TEXT else cell
+    return clipped(text) if len(text) > LONGEST_TEXT else cell
 
 
 def _json(value: object) -> str:

@@ -15,8 +15,10 @@ from zasql.core.errors import InputError, QueryError, ZasqlError
 from zasql.core.evidence import ValueMatch
 from zasql.core.lessons import Entry
 from zasql.core.question import Question
+from zasql.core.wording import clipped
+from zasql.interfaces.judging import require_log, require_own_answer
 from zasql.interfaces.toolbox import outputs
-from zasql.interfaces.toolbox.outputs import MAX_BYTES, Output, clipped
+from zasql.interfaces.toolbox.outputs import MAX_BYTES, Output
 
 if TYPE_CHECKING:
     from zasql.agents.verdict import Verdict
@@ -238,8 +240,8 @@ class VoteSql(Tool):
 class GiveFeedback(Tool):
     """Records the user's word that a result was right or wrong, from which zasql learns rules for
     this database. Report only what the user said or confirmed, never your own guess. Name either
-    the `answer_id` of a result from ask, or the `question` and `sql` of a query that you wrote.
-    It changes nothing in the database.
+    the `thread` and `answer_id` of a result from ask, or the `question` and `sql` of a query that
+    you wrote. It changes nothing in the database.
     """
 
     name = "give_feedback"
@@ -248,7 +250,8 @@ class GiveFeedback(Tool):
     read_only = False
 
     right: bool
-    answer_id: str = Field("", max_length=100)
+    thread: str = ""
+    answer_id: str = ""
     question: str = ""
     """The user's question, worded so that it stands alone."""
     sql: str = Field("", max_length=MAX_BYTES)
@@ -259,11 +262,11 @@ class GiveFeedback(Tool):
     """The query that would have been right."""
 
     async def run(self, db: "Connection", call: Call) -> outputs.Recorded:
-        given = tuple(map(bool, (self.answer_id, self.question, self.sql)))
-        if given not in ((True, False, False), (False, True, True)):
-            raise InputError("Give either answer_id, or both question and sql.")
-        if not db.settings.log_answers:
-            raise InputError("No feedback is kept, as the setting log_answers is off.")
+        require_log(db)
+        if self.thread and self.answer_id and not self.sql:
+            await require_own_answer(db, call.owner, self.thread, self.answer_id, right=self.right)
+        elif self.answer_id or not (self.question and self.sql):
+            raise InputError("Give either thread and answer_id, or question and sql.")
         sql = await _as_it_runs(db, self.sql) if self.right else self.sql
         corrected = await _as_it_runs(db, self.corrected_sql)
         log, answer_id = db.workspace.log, self.answer_id or uuid4().hex

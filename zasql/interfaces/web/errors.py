@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from zasql.core.errors import InputError, ModelError, QueryError, ZasqlError
+from zasql.interfaces.judging import NoSuchAnswerError
 from zasql.interfaces.web.access import refusal
 
 
@@ -26,6 +27,8 @@ def explain(error: Exception) -> tuple[int, str]:
             return 422, f"{ascii(place)[1:-1]}: {fault['msg']}."
         case QueryError(fault="timeout"):
             return 504, str(error)
+        case NoSuchAnswerError():
+            return 404, str(error)
         case InputError() | QueryError():
             return 400, str(error)
         case ModelError():

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import AsyncIterable
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Request
 from fastapi.sse import EventSourceResponse
 from pydantic import BaseModel, Field
 
 from zasql.api import Connection
 from zasql.core.answer import Status
+from zasql.interfaces.judging import require_log, require_own_answer
 from zasql.interfaces.web.access import caller_of, note
 from zasql.interfaces.web.context import Calling, Served
 from zasql.interfaces.web.shapes import Body, Result
@@ -95,12 +96,8 @@ async def give_feedback(
 ) -> Recorded:
     """Logs that one of the caller's own answers was right or wrong. Only a reviewer is trusted."""
     note(request.scope, **body.model_dump())
-    thread = await read_thread(body.thread, connection, caller)
-    turn = next((it for it in thread.turns if it.answer_id == body.answer_id), None)
-    if turn is None:
-        raise HTTPException(404, "You have no such answer in that thread.")
-    if body.right and turn.status == "failed":
-        raise HTTPException(400, "A query that did not run cannot be right.")
+    require_log(connection)
+    await require_own_answer(connection, caller.name, body.thread, body.answer_id, right=body.right)
     if body.sql:
         await asyncio.to_thread(connection.database.run, body.sql)
     await asyncio.to_thread(
