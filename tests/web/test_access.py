@@ -41,11 +41,12 @@ def test_every_route_but_the_page_and_health_needs_a_token(serve, pets):
 
 
 def test_only_our_own_hosts_and_pages_are_served(serve, pets):
-    service = serve(pets, allowed_hosts="sql.example.com")
+    service = serve(pets, allowed_hosts="sql.example.com,https://ask.example.com/")
     for headers, status in [
         ({"Host": "localhost:1234"}, 200),
         ({"Host": "[::1]:1234"}, 200),
         ({"Host": "SQL.example.com"}, 200),
+        ({"Host": "ask.example.com"}, 200),
         ({"Host": "other.example"}, 421),
         ({"Host": "localhost.other.example"}, 421),
         ({"Host": "[broken"}, 421),
@@ -96,6 +97,14 @@ def test_the_audit_log_says_who_asked_what_without_tokens_or_rows(serve, pets):
     assert (refused["caller"], refused["status"]) == (None, 401)
     text = service.listener.audit_path.read_text()
     assert not any(secret in text for secret in ("Timothy", "nearly-right", TOKENS["bo"]))
+
+
+def test_the_audit_log_shows_a_failed_stream_and_what_it_cut(serve, pets):
+    service = serve(pets)
+    service.bo.post("/api/ask/stream", json={"question": "x" * 20_000})
+    [line] = service.audit()
+    assert line["status"] == 400
+    assert line["question"].endswith("[cut from 20,000 characters]")
 
 
 def test_the_audit_log_is_bounded_and_private(tmp_path, monkeypatch):

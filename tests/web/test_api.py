@@ -54,6 +54,13 @@ def test_a_thread_is_its_owners_alone(serve, pets):
     assert service.connection.workspace.log.lessons() == []
 
 
+def test_feedback_that_cannot_be_kept_says_why(serve, pets):
+    for settings, cause in (({}, "did not run"), ({"log_answers": False}, "log_answers")):
+        service = serve(pets, writer("SELECT nope"), max_repairs=0, **settings)
+        about = {"thread": "t", "answer_id": ask(service.bo, thread="t").json()["id"]}
+        assert cause in service.bo.post("/api/feedback", json=about | {"right": True}).text
+
+
 def test_only_a_reviewers_feedback_is_trusted(serve, pets):
     service = serve(pets, writer(COUNT))
     for client in (service.bo, service.ana):
@@ -78,12 +85,13 @@ def test_only_a_reviewers_feedback_is_trusted(serve, pets):
         ('{"question": "Why?", "database": "another.sqlite"}', 422, "database"),
         ('{"question": "Why?", "thread": "a/b"}', 422, "thread"),
         ('{"question": "Why?", "\\ud800": 1}', 422, "body"),
+        ('{"question": "Half \\ud83d"}', 422, "question"),
         ('{"question": ', 422, "JSON"),
     ],
 )
 def test_a_bad_request_gets_its_cause(serve, pets, body, status, cause):
     headers = {"Content-Type": "application/json"}
-    response = serve(pets).bo.post("/api/ask", content=body, headers=headers)
+    response = serve(pets, writer(COUNT)).bo.post("/api/ask", content=body, headers=headers)
     assert response.status_code == status
     assert cause in response.json()["message"]
 

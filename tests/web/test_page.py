@@ -175,6 +175,7 @@ def test_a_chart_is_drawn_only_where_one_fits(serve, visit, pets):
     cases = [
         ("bars", ["kind", "n"], [["dog", 2], ["cat", -1]]),
         ("bars", ["year", "n"], [[2023, 2], [2024, 1]]),
+        ("bars", ["days", "n"], [[["2024-01-05"], 2], [["2024-02-05"], 1]]),
         ("lines", ["month", "n"], months),
         ("lines", ["year", "n"], [[2022, 5], [2023, None], [2024, 1]]),
         ("lines", ["month", "n", "shop"], [[*row, shop] for row in months for shop in "ab"]),

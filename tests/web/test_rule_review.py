@@ -4,6 +4,7 @@ import pytest
 
 from tests.learning.conftest import SHOP, Pupil
 from tests.web.conftest import events, wait_until
+from zasql.core.lessons import Proposal
 
 
 @pytest.fixture
@@ -47,6 +48,17 @@ def test_feedback_becomes_a_rule_once_a_reviewer_accepts_it(service, pupil):
     assert rule["text"] == edited
     assert revenue(service, 20)["rows"] == [[30]]
     assert [line["action"] for line in service.audit() if "action" in line] == ["reject", "accept"]
+
+
+def test_what_names_something_hidden_is_not_listed(serve, pets, tmp_path):
+    (tmp_path / "rules.yaml").write_text(
+        "rules: [{id: a, text: Rosa's salary is 200.}, {id: b, text: Fish are no pets.},"
+        " {id: c, text: It is net., scope: [owners.salary]}]"
+    )
+    service = serve(pets, hide="salary", rulebook="rules.yaml")
+    service.connection.workspace.log.keep(Proposal, {"d": Proposal("d", "Salary > 9", "", "", ())})
+    listed = service.ana.get("/api/rules").json()
+    assert (listed["drafts"], [rule["id"] for rule in listed["rules"]]) == ([], ["b"])
 
 
 def test_learning_runs_once_at_a_time_and_stops_with_its_client(service, pupil):

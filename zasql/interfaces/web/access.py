@@ -17,6 +17,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from zasql.core.settings import Settings
+from zasql.core.wording import clipped
 from zasql.interfaces.web.audit import Audit
 from zasql.interfaces.web.callers import Caller, Callers
 
@@ -24,7 +25,7 @@ MAX_BODY_BYTES = 1_000_000
 
 _LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 _CALLER, _FACTS = "zasql.caller", "zasql.facts"
-_LONGEST_FACT = 4000
+_LONGEST_FACT = 10_000
 # Logging every stranger would let one of them push the callers' lines out of the audit log.
 _STRANGERS_LOGGED = RateLimitItemPerMinute(60)
 _HEADERS = {
@@ -74,7 +75,7 @@ class Gate:
         self._callers = callers
         self._audit = audit
         self._public = public
-        self._hosts = {_host_name(host) for host in settings.allowed_hosts} - {None}
+        self._hosts = {_host_name(it.split("://")[-1]) for it in settings.allowed_hosts} - {None}
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
         self._rate = RateLimitItemPerMinute(settings.requests_per_minute)
         self._most_open = settings.requests_at_once
@@ -92,7 +93,8 @@ class Gate:
         async def send_marked(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
-                note(scope, status=message["status"])
+                # A stream may have failed before it starts with status 200.
+                scope[_FACTS].setdefault("status", message["status"])
             await send(message)
 
         app = self._app
@@ -146,7 +148,7 @@ class Gate:
         }
         for name, fact in facts.items():
             if isinstance(fact, str):
-                facts[name] = self._callers.without_tokens(fact)[:_LONGEST_FACT]
+                facts[name] = clipped(self._callers.without_tokens(fact), _LONGEST_FACT)
         self._audit(facts)
 
 

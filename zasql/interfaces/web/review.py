@@ -71,11 +71,19 @@ class Learned(BaseModel):
 
 @router.get("/rules")
 def list_rules(connection: Served) -> Rules:
-    """The drafts that wait, each with the first of the cases behind it, and the rules in force."""
+    """The drafts that wait, each with the first of the cases behind it, and the rules in force.
+
+    Those that name something hidden are left out.
+    """
     log, rulebook = connection.workspace.log, connection.workspace.rulebook
-    entries = {entry.id: entry for entry in log.lessons()}
-    drafts = [_draft(proposal, entries) for proposal in pending(log)]
-    return Rules(drafts=drafts, rules=list(rulebook.read().rules))
+
+    def is_visible(rule: Proposal | KeptRule) -> bool:
+        return not log.hidden.found_in(" ".join((rule.text, *rule.scope)))
+
+    proposals = list(filter(is_visible, pending(log)))
+    entries = {entry.id: entry for entry in log.lessons()} if proposals else {}
+    drafts = [_draft(proposal, entries) for proposal in proposals]
+    return Rules(drafts=drafts, rules=list(filter(is_visible, rulebook.read().rules)))
 
 
 @router.post("/rules/{draft}")

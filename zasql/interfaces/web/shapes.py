@@ -8,12 +8,18 @@ from zasql.core.answer import Agreement, Alternative, Answer, Status
 from zasql.core.cells import to_portable_json
 from zasql.core.usage import Usage
 from zasql.interfaces.output import wording
+from zasql.interfaces.web.access import MAX_BODY_BYTES
 
 
 class Body(BaseModel):
     """Refuses other fields, so that nobody believes they have chosen a model or a setting."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        use_attribute_docstrings=True,
+        # Measuring a text refuses half a character, which no reply could repeat.
+        str_max_length=MAX_BODY_BYTES,
+    )
 
 
 class Rows(BaseModel):

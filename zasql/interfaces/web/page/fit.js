@@ -46,6 +46,7 @@ export function fit({ columns, numeric, rows, truncated }) {
 
 /** A number that places a date or a numbered period in time; null for anything else. */
 function momentOf(cell, column) {
+  if (typeof cell === "object") return null; // a list would pass for the text of its items
   if (PERIOD.test(column) && /^\d{1,4}$/.test(cell)) return Number(cell);
   const moment = DATE.test(cell) ? Date.parse(cell.replace(" ", "T")) : NaN;
   return Number.isNaN(moment) ? null : moment;
