@@ -97,6 +97,35 @@ def test_a_bare_complaint_is_asked_what_is_wrong(pets):
     assert "only Lisbon" in failure.comment
 
 
+@pytest.mark.parametrize(("kind", "right_sql"), [("Follow up.", LISBON), ("new", "")])
+def test_only_a_reply_to_the_complaint_puts_the_failure_right(pets, kind, right_sql):
+    partner = Partner(readings={FULL: reading(kind, FULL, "wrong")})
+    answers, lessons = talk(pets, partner.model, "Owners?", "That's wrong", FULL, "That's right")
+    assert {it.id: it.right_sql for it in lessons}[answers[0].id] == right_sql
+    assert "What should be different?" in partner.routings[0]
+
+
+def test_a_question_after_a_complaint_is_not_taken_for_its_reason(pets):
+    _, [failure] = talk(pets, Partner().model, "Owners?", "That's wrong", "Average salary?")
+    assert "salary" not in failure.comment
+
+
+def test_praise_after_learning_leaves_the_failure_in_the_log(pets):
+    _, [failure] = talk(pets, Partner().model, "Owners?", "That's wrong", "learn", "Perfect")
+    assert failure.verdict == "wrong"
+
+
+def test_a_look_at_the_schema_does_not_end_the_topic(pets):
+    answers, _ = talk(pets, Partner().model, "In Lisbon?", "describe owners", "their salaries")
+    assert LISBON in answers[-1].prompt
+
+
+def test_a_reply_to_a_question_back_is_no_listing(pets):
+    partner = Partner({"tables": fenced(COUNT), "sold": "CLARIFY: Of which furniture?"})
+    (_, answer), _ = talk(pets, partner.model, "How many were sold?", "tables")
+    assert answer.sql == COUNT
+
+
 def test_feedback_that_cannot_be_logged_still_corrects(pets):
     messages = ("Wrong!", "Owners?", "Wrong, only Lisbon")
     (early, _, answer), lessons = talk(pets, Partner().model, *messages, log_answers=False)

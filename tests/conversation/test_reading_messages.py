@@ -9,7 +9,7 @@ from zasql.agents.reviewing import read_decision
 from zasql.core.catalog import Catalog, Column, Table
 from zasql.core.question import MAX_QUESTION_CHARACTERS, Question
 from zasql.core.turn import Turn
-from zasql.tools.cues import asks_to_learn, changes_topic, judgement_in
+from zasql.tools.cues import asks_to_learn, changes_topic, is_courtesy, judgement_in
 from zasql.tools.listings import listing_for
 
 
@@ -43,6 +43,8 @@ def test_a_judgement_opens_a_message(text, judgement, rest):
         "Correct answers per student?",
         "Which orders are wrong?",
         "That's right, but it should exclude refunds",
+        "That's right, it should exclude refunds though",
+        "Correct, incorrect and skipped answers per student",
         "That's right?",
         "Learning outcomes by course",
         "learn which customers left",
@@ -79,6 +81,11 @@ def test_a_topic_changes_only_on_a_clear_sign(text, changes):
         ("Describe the customers in Germany", None),
         ("Which table has the most rows?", None),
         ("list all", None),
+        ("Show me the table", None),
+        ("Describe this order", None),
+        ("Describe our customers", None),
+        ("What field is the customer in?", None),
+        ("Describe our customers table", "id"),
     ],
 )
 def test_only_a_plain_request_gets_a_listing(text, first_cell):
@@ -86,14 +93,30 @@ def test_only_a_plain_request_gets_a_listing(text, first_cell):
     assert (listing and listing.rows[0][0]) == first_cell
 
 
-def test_a_restaurant_has_tables_of_its_own():
+def test_the_data_may_have_tables_and_fields_of_its_own():
     assert listing_for("Which tables are available?", catalog("dining_tables")) is None
+    assert listing_for("List all databases", catalog("databases")) is None
+    scientists = Table("scientists", (Column("research_field", "TEXT", "text"),))
+    assert listing_for("Which fields do scientists have?", Catalog("sqlite", (scientists,))) is None
+
+
+def test_a_listing_is_of_the_table_that_was_named():
+    names = ("all_orders", "orders", "orders_data")
+    tables = Catalog("sqlite", tuple(Table(it, (Column(it, "INT", "integer"),)) for it in names))
+    assert tuple(listing_for(f"describe {it}", tables).rows[0][0] for it in names) == names
+
+
+def test_a_courtesy_asks_nothing():
+    assert all(map(is_courtesy, ("Thanks a lot!", "ok, thank you very much", "Never mind")))
+    assert not any(map(is_courtesy, ("Nice?", "OK?", "Great Britain")))
 
 
 def test_a_decision_is_the_whole_reply():
     replies = ("Accept.", "accept: Say why.", "no", "accept rate by month")
     decisions = [Decision("accept"), Decision("accept", "Say why."), Decision("reject"), None]
     assert list(map(read_decision, replies)) == decisions
+    replies = ("Looks good, thanks", "That's wrong", "Looks good. Now show the orders")
+    assert list(map(read_decision, replies)) == [Decision("accept"), Decision("reject"), None]
 
 
 @given(

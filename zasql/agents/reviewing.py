@@ -8,6 +8,7 @@ from zasql.agents.distiller.review import Decision, decide, pending
 from zasql.agents.distiller.study import Study
 from zasql.core.lessons import Proposal
 from zasql.core.wording import several
+from zasql.tools.cues import is_courtesy, judgement_in
 
 _DECISION = re.compile(
     r"(?:(?P<accept>accept|approve|yes)|(?P<reject>reject|no)|skip)[\s.!]*"
@@ -18,6 +19,9 @@ _DONE = {"accept": "is in the rulebook", "reject": "is rejected", "skip": "stays
 
 
 def read_decision(text: str) -> Decision | None:
+    judgement, rest = judgement_in(text)
+    if judgement and (not rest or is_courtesy(rest)):
+        return Decision("accept" if judgement == "right" else "reject")
     if not (found := _DECISION.fullmatch(text)):
         return None
     if found["accept"] or found["wording"]:
@@ -33,9 +37,10 @@ def open_review(study: Study) -> tuple[str, str]:
 
 def continue_review(study: Study, draft: str, decision: Decision) -> tuple[str, str]:
     """Like `open_review`, after a decision. A draft that was skipped does not come up again."""
-    waiting = pending(study.log)
     decide(draft, decision, study.log, study.rulebook)
-    later = list(dropwhile(lambda it: it.id != draft, waiting))[1:]
+    # Among all drafts, since this one may have been decided elsewhere in the meantime.
+    _, *after = dropwhile(lambda it: it.id != draft, study.log.notes(Proposal).values())
+    later = [it for it in after if it.status == "pending"]
     return _next(f"Rule {draft} {_DONE[decision.action]}.", later)
 
 

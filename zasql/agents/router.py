@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from zasql.agents.distiller.review import Decision
 from zasql.agents.replies import read_fields, without_thinking
@@ -15,6 +16,7 @@ from zasql.core.settings import Settings
 from zasql.core.turn import Turn
 from zasql.core.usage import Budget
 from zasql.database.database import Database
+from zasql.database.words import split_words
 from zasql.models.chat import Message, Request
 from zasql.models.model import ChatModel
 from zasql.prompts.library import render
@@ -54,24 +56,28 @@ class Router:
         if asks_to_learn(message.text.strip()):
             return Intent(learn=True)
         asked = [turn for turn in turns if turn.question]
-        complained = bool(asked and turns[-1].corrects and not turns[-1].question)
-        intent = await asyncio.to_thread(self._by_wording, message, asked, complained)
-        if intent.reply or not (asked and self._history) or self._model.profile.brief:
-            return intent
-        # The wording will do. If the model is out of reach, sampling will say so.
-        with suppress(ModelError, BudgetError):
-            message = message.worded(intent.comment or message.text)
-            intent = await self._by_model(message, asked, budget) or intent
+        since = list(takewhile(lambda turn: not turn.question, reversed(turns)))
+        complaint = since[0] if since and since[0].corrects else None
+        intent = await asyncio.to_thread(self._by_wording, message, asked, bool(complaint))
+        if asked and self._history and not (intent.reply or self._model.profile.brief):
+            # The wording will do. If the model is out of reach, sampling will say so.
+            with suppress(ModelError, BudgetError):
+                intent = await self._by_model(message, asked, complaint, budget) or intent
+        if intent.judgement and any(asks_to_learn(turn.said.strip()) for turn in since):
+            # "Perfect" after a review of rules says nothing about the answer before that.
+            return Intent(intent.question) if intent.question else _without_question("", message)
         return intent
 
     def _by_wording(self, message: Question, asked: Sequence[Turn], complained: bool) -> Intent:
         """`complained`: the last message called the answer wrong, and did not say why."""
         text, catalog = message.text.strip(), self._database.catalog()
-        if listing := listing_for(text, catalog):
-            return Intent(message, reply=listing)
         last = asked[-1] if asked else None
-        if last and last.status == "needs_clarification":
-            if text.endswith("?") and changes_topic(text, catalog, ()):
+        awaited = last is not None and last.status == "needs_clarification"
+        asks = text.endswith("?")
+        if (asks or not awaited) and (listing := listing_for(text, catalog)):
+            return Intent(message, reply=listing)
+        if last and awaited:
+            if asks and changes_topic(text, catalog, ()):
                 return Intent(message)
             answered = message.worded(f"{last.question} ({last.message} {text})")
             return Intent(replace(answered, earlier=self._topic(asked)[:-1]))
@@ -80,8 +86,9 @@ class Router:
             return _without_question(judgement, message)
         if last is None:
             return Intent(message)
-        is_new = changes_topic(rest, catalog, last.tables)
-        if complained and not (judgement or is_new):
+        last_read = next((it.tables for it in reversed(asked) if not _is_aside(it)), ())
+        is_new = changes_topic(rest, catalog, last_read)
+        if complained and not (judgement or is_new or asks):
             judgement, text = "wrong", f"That's wrong. {text}"
         if judgement == "wrong":
             corrected = message.worded(f"{last.question} ({text})")
@@ -91,20 +98,24 @@ class Router:
         return Intent(replace(message.worded(rest), earlier=earlier), judgement)
 
     async def _by_model(
-        self, message: Question, asked: Sequence[Turn], budget: Budget
+        self, message: Question, asked: Sequence[Turn], complaint: Turn | None, budget: Budget
     ) -> Intent | None:
         """None if the reply is not in the form that was asked for."""
-        prompt = render("route", earlier=asked[-self._history :], message=message.text)
+        shown = [*asked[-self._history :], *filter(None, [complaint])]
+        prompt = render("route", earlier=shown, message=message.text)
         request = Request((Message("user", prompt),), max_tokens=_REPLY_TOKENS)
         reply = await self._model.reply(request, budget)
         fields = read_fields(without_thinking(reply.text), MAX_QUESTION_CHARACTERS)
-        kind, verdict = (fields.get(name, "").lower().strip(".") for name in ("kind", "verdict"))
+        kind, verdict = (_first_word(fields.get(name, "")) for name in ("kind", "verdict"))
         # "That's right" after a question back answers that question.
         awaited = asked[-1].status == "needs_clarification"
         judgement = "" if awaited else _JUDGEMENTS.get(verdict, "")
+        if complaint and judgement != "right":
+            # It is logged already. Only a reply that says what to change belongs to it.
+            judgement = "wrong" if kind == "follow" else ""
         if kind == "none":
             return _without_question(judgement, message)
-        if reply.cut_off or kind not in ("new", "follow-up"):
+        if reply.cut_off or kind not in ("new", "follow"):
             return None
         comment = message.text if judgement == "wrong" else ""
         if kind == "new" and not judgement:
@@ -112,15 +123,27 @@ class Router:
         if fields.get("question", "none").lower() == "none":
             return None
         question = message.worded(fields["question"])
-        if kind == "follow-up" or judgement == "wrong":
+        if kind == "follow" or judgement == "wrong":
             question = replace(question, earlier=self._topic(asked), said=message.text)
         return Intent(question, judgement, comment)
 
     def _topic(self, asked: Sequence[Turn]) -> tuple[Turn, ...]:
         """The last turns, back to the one that opened their topic."""
-        opening = max((at for at, turn in enumerate(asked) if not turn.follows), default=0)
+        opening = max(
+            (at for at, it in enumerate(asked) if not (it.follows or _is_aside(it))), default=0
+        )
         kept = max(self._history, _TOPIC_TURNS)
         return tuple(asked[opening:][-kept:]) if self._history else ()
+
+
+def _is_aside(turn: Turn) -> bool:
+    """A look at the schema, after which the topic goes on."""
+    return turn.status == "answered" and not turn.sql
+
+
+def _first_word(text: str) -> str:
+    """Models vary the hyphen in "follow-up", and add reasons."""
+    return next(iter(split_words(text.lower())), "")
 
 
 def _without_question(judgement: Judgement, message: Question) -> Intent:

@@ -17,7 +17,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 _IT_IS = r"""(?:(?:that|this|it|(?:that|this|the|your)\ (?:answer|result|query|number))
     (?:['’]?s|\ is|\ was|\ looks|\ seems) | you['’]re | you\ are | looks)"""
 _BREAK = r"\s*(?:[,.;:!—–]+|\s-|$)\s*"
-_THANKS = r"(?:thanks|thank\ you|thx|ok(?:ay)?|great|nice|cool)"
+_THANKS = r"""(?:(?:many\ )?thank(?:s|\ you)(?:\ a\ lot|\ (?:so|very)\ much)?
+    | thx | ok(?:ay)? | great | nice | cool)"""
 _BAD = r"(?:still\ )?(?:wrong|incorrect|not\ (?:quite\ )?(?:right|correct|what\ i\ \w+(?:\ for)?))"
 _WRONG = _pattern(
     rf"""(?:(?:no|nope|hmm+|sorry)\W+)?
@@ -29,8 +30,12 @@ _RIGHT = _pattern(
     (?:{_IT_IS}\ (?:right|correct|good|perfect) | correct | perfect)
     {_BREAK}(?:{_THANKS}{_BREAK})?"""
 )
-_RESERVATION = _pattern(r"(?:but|except|however|although|though|apart)\b")
-_COURTESY = _pattern(rf"(?:(?:{_THANKS}|hi|hello|hey|bye)\W*)+")
+_RESERVATION = _pattern(r"\b(?:but|except|however|although|though|apart|should|wrong|incorrect)\b")
+# "Nice?" and "OK?" ask about a city and a state.
+_COURTESY = _pattern(
+    rf"""(?:(?:{_THANKS} | hi | hello | hey | (?:good)?bye | never\ ?mind
+        | good\ (?:morning|afternoon|evening))\b[^\w?]*)+"""
+)
 _LEARN = _pattern(
     r"(?:please\ )?/?learn(?:\ from\ (?:[a-z]+\ )?(?:feedback|failures|mistakes|that|this))?\W*"
 )
@@ -58,7 +63,7 @@ def judgement_in(text: str) -> tuple[Judgement, str]:
     """
     if found := _WRONG.match(text):
         return "wrong", text[found.end() :]
-    if (found := _RIGHT.match(text)) and not _RESERVATION.match(text, found.end()):
+    if (found := _RIGHT.match(text)) and not _RESERVATION.search(text, found.end()):
         return "right", text[found.end() :]
     return "", text
 
