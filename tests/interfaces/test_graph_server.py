@@ -115,3 +115,10 @@ def test_the_studio_command_needs_no_checkout_and_keeps_no_rows(model, pets, tmp
     assert state["answer"]["sql"] == OWNERS
     assert "salary" not in str(model.requests)
     assert not list(tmp_path.glob(".langgraph_api/*"))
+
+
+async def test_a_bad_setting_fails_with_an_error_whose_words_the_server_passes_on():
+    from zasql.interfaces.studio import Context, graph
+
+    with pytest.raises(RuntimeError, match=r"Cannot read missing\.db"):
+        await graph.ainvoke({"messages": ["Owners?"]}, context=Context("missing.db"))
