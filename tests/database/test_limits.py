@@ -35,7 +35,8 @@ def later(action):
 
 
 @pytest.mark.parametrize("sql", [RUNAWAY, f"SELECT a.n FROM {CROSS_JOIN}"], ids=["silent", "rows"])
-def test_the_time_limit_stops_the_query(site, database, sql):
+def test_the_time_limit_stops_the_query(site, database, sql, monkeypatch):
+    monkeypatch.setattr(database_module, "COMPARED_CELLS", 10**15)
     with pytest.raises(QueryError, match=r"0\.2 s") as caught:
         database.run(sql, seconds=0.2)
     assert caught.value.fault == "timeout"
@@ -65,6 +66,15 @@ def test_every_other_way_to_stop_leaves_nothing_running(site, database):
     with pytest.raises(DatabaseError, match="is closed"):
         database.run(RUNAWAY)
     assert_nothing_runs(site)
+
+
+def test_an_endless_result_is_capped_and_not_read_to_its_end(site, database, monkeypatch):
+    monkeypatch.setattr(database_module, "COMPARED_CELLS", 2000)
+    endless = f"SELECT a.n FROM {CROSS_JOIN}"
+    assert database.run(endless).truncated
+    assert_nothing_runs(site)
+    first, second = database.run_together([endless, "SELECT count(*) FROM t"])
+    assert (len(first.rows), first.truncated, second.rows) == (1000, True, ((1000,),))
 
 
 def test_the_time_limit_holds_inside_one_function_call(make_site):

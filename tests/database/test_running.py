@@ -102,6 +102,21 @@ def test_a_misspelt_quoted_name_is_an_error_on_sqlite(make_site, sql):
         make_site("sqlite").open(PEOPLE).run(sql)
 
 
+@pytest.mark.parametrize("name", ["2019", "2020-01-31", "Free (%)", "%Change"])
+def test_a_missing_name_of_digits_or_percent_signs_is_no_text(make_site, name):
+    database = make_site("sqlite").open(PEOPLE)
+    for item in (f'"{name}"', f'sum("{name}")', f'round("{name}", 1)'):
+        with pytest.raises(QueryError, match="no such column"):
+            database.run(f"SELECT {item} FROM people")
+
+
+def test_double_quoted_formats_dates_and_separators_are_text(make_site):
+    sql = """SELECT strftime("%Y", "2020-01-31") || "-" || printf("%.1f", 2), date("2020-01-31"),
+        datetime("2020-01-31 10:00")"""
+    rows = make_site("sqlite").open(PEOPLE).run(sql).rows
+    assert rows == (("2020-2.0", "2020-01-31", "2020-01-31 10:00:00"),)
+
+
 def test_double_quoted_text_still_runs_on_sqlite(make_site):
     database = make_site("sqlite").open(PEOPLE)
     for test in ('name = "Bob"', '"Bob" = name', 'name IN ("Bob", "it\'s")', '"name" LIKE "b%"'):

@@ -27,6 +27,8 @@ from zasql.database.sampling import sample_values
 from zasql.database.visibility import Visibility, apply_privacy, unmatched_patterns
 
 RESULT_MEGABYTES = 128
+# Rows past those that are kept are read only to compare results, and must not use up the time.
+COMPARED_CELLS = 2_000_000
 _CATALOG_SECONDS = 300
 # Checking a schema this wide for changes costs more than most queries, so it is done less often.
 _WIDE_TABLES, _WIDE_RECHECK_SECONDS = 200, 5
@@ -113,9 +115,12 @@ class Database:
             results: dict[int, Result | QueryError] = {}
             for at, query in pending.items():
                 try:
-                    results[at] = self._collect(snapshot, query)
+                    results[at] = result = self._collect(snapshot, query)
                 except QueryError as error:
                     return {at: error}  # it may have ended the snapshot, so the rest start over
+                most = _most_read(result.columns, self._settings.max_rows)
+                if result.digest and result.digest.row_count == most:
+                    return {at: result}  # and so do rows that are left unread
             return results
 
         while pending:
@@ -151,7 +156,8 @@ class Database:
         seconds = seconds or self._settings.query_seconds
         max_rows = max_rows or self._settings.max_rows
         with snapshot.stream(_engine_text(query), seconds) as (columns, rows):
-            return collect(query, columns, _within_memory(rows, max_rows), max_rows)
+            read = islice(rows, _most_read(columns, max_rows))
+            return collect(query, columns, _within_memory(read, max_rows), max_rows)
 
     def _fetch(self, sql: str, seconds: float = _CATALOG_SECONDS) -> list[Row]:
         return self._pool.read(lambda snapshot: snapshot.fetch(sql, seconds))
@@ -186,6 +192,10 @@ def _contents(catalog: Catalog) -> object:
 
 def _engine_text(query: Query) -> str:
     return statement_text(with_strict_names(query))
+
+
+def _most_read(columns: Sequence[str], max_rows: int) -> int:
+    return max(COMPARED_CELLS // max(len(columns), 1), max_rows + 1)
 
 
 def _within_memory(rows: Iterator[Row], kept: int) -> Iterator[Row]:

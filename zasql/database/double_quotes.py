@@ -1,5 +1,6 @@
 """SQLite reads a double-quoted name that it cannot find as a string, and reports no error."""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -8,6 +9,9 @@ from zasql.database.names import text_literal
 from zasql.database.query import Edit, Query, span
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Is, exp.Like, exp.Glob)
+# The parser leaves printf, julianday and datetime anonymous.
+_TAKE_TEXT = (exp.TimeToStr, exp.TsOrDsToTimestamp, exp.Date, exp.Format, exp.Anonymous)
+_FORMAT_OR_DATE = re.compile(r"%[-.,\d]*[A-Za-z]|^\d{4}-\d\d-\d\d")
 
 
 def settle_double_quotes(query: Query) -> Query:
@@ -54,8 +58,11 @@ def _is_unknown(query: Query, column: exp.Expr) -> bool:
 
 
 def _is_meant_as_text(query: Query, column: exp.Column) -> bool:
-    if "%" in column.name or not any(map(str.isalpha, column.name)):
-        return True  # a pattern, a date format or a separator
+    if not any(map(str.isalnum, column.name)):
+        return True  # a separator or a wildcard
+    # Anywhere else, "%Change" and "2020-01-31" are as likely to be columns.
+    if isinstance(column.parent, _TAKE_TEXT) and _FORMAT_OR_DATE.search(column.name):
+        return True
     node: exp.Expr = column
     while isinstance(node.parent, exp.Paren | exp.Lower | exp.Upper):
         node = node.parent
