@@ -2,9 +2,12 @@
 
 import pytest
 
-from zasql.core.catalog import Column
+from zasql.core.catalog import Column, ColumnRef, Table
 from zasql.core.errors import QueryError
+from zasql.core.settings import Settings
 from zasql.database.credentials import holds_credentials
+from zasql.database.engines.base import Inventory
+from zasql.database.visibility import apply_privacy
 
 WITHOUT_SECRETS = """
     CREATE TABLE users (id INTEGER PRIMARY KEY, name VARCHAR(20));
@@ -137,6 +140,17 @@ def test_hiding_follows_into_views_and_generated_columns(site):
         "harmless": ["n"],
         "keys_of": ["n", "twice"],
     }
+
+
+def test_hiding_follows_into_formulas_as_mysql_reports_them():
+    formulas = {
+        ColumnRef("users", "title"): r"concat(_utf8mb4\'Dr \',`name`)",
+        ColumnRef("users", "login"): r"concat(`name`,_utf8mb4\':\',`password`)",
+    }
+    columns = tuple(Column(it, "text", "text") for it in ("name", "password", "title", "login"))
+    inventory = Inventory((Table("users", columns),), ("shop",), formulas=formulas)
+    hidden = apply_privacy(inventory, "mysql", Settings()).catalog.hidden
+    assert hidden == {"users.password", "users.login"}
 
 
 def test_functions_and_row_types_do_not_reach_hidden_columns(make_site):

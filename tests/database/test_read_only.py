@@ -1,5 +1,7 @@
 """Writes and file access, tried as the administrator, against the guard and against the engine."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -130,6 +132,7 @@ ANALYTICS = {
         "SELECT quantile_cont(id, 0.5), random(), now() AT TIME ZONE 'Asia/Tokyo' FROM t",
         "SELECT * FROM range(3), generate_series(1, 2), unnest([1, 2])",
         "PIVOT t ON s USING count(*)",
+        "FROM t ORDER BY s = '(' DESC",
     ],
     "postgres": [
         "SELECT at_time AT TIME ZONE 'UTC', random(), twice(id), pg_typeof(s) FROM t",
@@ -142,6 +145,8 @@ ANALYTICS = {
         "SELECT date_format(at_time, '%Y'), twice(id), rand(), \"text\" FROM t # remark",
         "SELECT insert(s, 1, 1, 'x'), truncate(1.5, 0), group_concat(s SEPARATOR ';') FROM t",
         "SELECT /*+ MAX_EXECUTION_TIME(0) */ 1 FROM dual",
+        "WITH RECURSIVE c(n) AS (SELECT 1 UNION SELECT n FROM c UNION SELECT 2 FROM c) "
+        "SELECT n FROM c",
     ],
 }
 
@@ -229,3 +234,11 @@ def test_a_servers_own_modes_do_not_change_where_a_string_ends(make_site):
 def test_sql_past_a_limit_is_refused_by_name(make_site, sql, cause):
     with pytest.raises(QueryError, match=cause):
         make_site("sqlite").open(SHOP).run(sql)
+
+
+def test_the_parser_prints_nothing():
+    script = "from zasql.database.query import parse_statement as p; p('VACUUM x', 'sqlite')"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr
+        == b""
+    )

@@ -46,3 +46,8 @@ def test_sampling_gives_up_on_a_runaway_view(site, monkeypatch):
         CREATE VIEW v AS SELECT max(a.n + b.n + c.n + d.n) AS m FROM t a, t b, t c, t d;
     """)
     assert samples(database, "v") == {"m": ValueSample((), False)}
+
+
+def test_an_enum_is_not_taken_for_bytes(make_site):
+    script = "CREATE TABLE t (a ENUM('non-binary', 'male')); INSERT INTO t VALUES ('male')"
+    assert samples(make_site("duckdb").open(script), "t") == {"a": ValueSample(("male",), True)}

@@ -90,7 +90,8 @@ def _check_words(query: Query) -> None:
         written = query.text[token.start : token.end + 1].lower()
         if written == "table" and before.token_type not in (TokenType.DOT, TokenType.ALIAS):
             raise _refusal("uses TABLE; write SELECT * FROM")
-        if written in _SHORTHANDS and before.text == "(" and _is(query, "duckdb"):
+        opens = before.token_type is TokenType.L_PAREN
+        if opens and written in _SHORTHANDS and _is(query, "duckdb"):
             raise _refusal(f"uses {written.upper()}")
         # PostgreSQL would read the second string with the first one's escapes.
         if before.token_type is TokenType.BYTE_STRING and written.startswith("'"):

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from zasql.core.result import Ordering
 from zasql.database.query import Query
+from zasql.database.trees import selected
 
 
 def ordering_of(query: Query, columns: Sequence[str]) -> Ordering | None:
@@ -51,8 +52,8 @@ def _key(query: Query, select: exp.Expr, term: exp.Expr) -> Hashable | None:
     ids = frozenset(table.id for table in tables if table)
     if len(ids) < len(tables):  # a subquery or a self-join: one name can mean several things
         return None
-    key = _selected(select, term.this)
-    if key is None:
+    key = selected(select, term.this)
+    if isinstance(key, exp.Literal):  # a position among the columns of a star
         return None
     meaning = (_meaning(query, key), bool(term.args.get("desc")), term.args.get("nulls_first"))
     if isinstance(key, exp.Column) and query.origin(key):
@@ -63,18 +64,6 @@ def _key(query: Query, select: exp.Expr, term: exp.Expr) -> Hashable | None:
     clauses += [join.args.get("on") for join in joins]
     inputs = frozenset(_meaning(query, clause) for clause in clauses if clause)
     return meaning, ids, inputs, tuple(join.side for join in joins)
-
-
-def _selected(select: exp.Select, key: exp.Expr) -> exp.Expr | None:
-    """The expression behind a sort key that is an alias or a position."""
-    if isinstance(key, exp.Literal):
-        known = key.is_int and not select.is_star and 1 <= int(key.name) <= len(select.selects)
-        return select.selects[int(key.name) - 1].unalias() if known else None
-    if isinstance(key, exp.Column) and not key.table:
-        for item in select.selects:
-            if item.alias.lower() == key.name.lower():
-                return item.unalias()
-    return key
 
 
 def _meaning(query: Query, expression: exp.Expr) -> Hashable:

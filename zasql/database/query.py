@@ -1,5 +1,6 @@
 """A query's original text beside its tree: the one way to analyse and edit SQL."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,6 +18,9 @@ from zasql.core.errors import QueryError
 
 MAX_SQL_CHARACTERS = 100_000
 MAX_NESTING = 32
+
+# Its warnings quote the SQL, which would otherwise reach the terminal as it is.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 _DEPTH_CHANGE = {
     TokenType.L_PAREN: 1,

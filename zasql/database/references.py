@@ -74,5 +74,8 @@ def _ctes_in_sight(ancestor: exp.Expr, path: list[exp.Expr], dialect: Dialect) -
     if dialect == "sqlite" or (dialect == "postgres" and ancestor.recursive):
         return ctes
     body = path[-1].this
-    repeats = isinstance(body, exp.Union) and any(step is body.expression for step in path)
+    # MySQL lets any number of branches recur, and DuckDB only the last.
+    repeats = dialect == "mysql" or (
+        isinstance(body, exp.Union) and any(step is body.expression for step in path)
+    )
     return ctes[: (path[-1].index or 0) + (ancestor.recursive and repeats)]

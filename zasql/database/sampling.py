@@ -19,6 +19,7 @@ _ROWS = 1000
 _SCANNED_ROWS = 200_000  # up to this size, a column with few values is read in full
 _ELLIPSIS = "…"
 # Bytes are never shown, so they are not fetched either.
+_BYTE_TYPES = ("blob", "bytea", "binary")
 _NO_BYTES = {"sqlite": "x''", "mysql": "x''", "duckdb": "''::BLOB", "postgres": "''::bytea"}
 
 _Value = str | int | float
@@ -63,7 +64,7 @@ def sample_values(
 
 def _item(engine: Engine, column: Column) -> str:
     name = quote(column.name, engine.dialect)
-    if any(word in column.type.lower() for word in ("blob", "bytea", "binary")):
+    if column.kind == "other" and any(word in column.type.lower() for word in _BYTE_TYPES):
         return f"CASE WHEN {name} IS NOT NULL THEN {_NO_BYTES[engine.dialect]} END"
     may_be_long = column.kind in ("text", "other")
     return engine.shortened(name, VALUE_CHARACTERS + 1) if may_be_long else name

@@ -133,9 +133,11 @@ class _Secrets:
 
     def _uses_hidden(self, ref: ColumnRef, formula: str) -> bool:
         hidden = set(map(fold, self.columns.get(ref.table, ())))
-        return bool(hidden) and any(
-            fold(token.text) in hidden for token in tokenize(formula, self._whole.dialect)
-        )
+        try:
+            tokens = tokenize(formula, self._whole.dialect) if hidden else ()
+        except QueryError:  # MySQL reports a formula with a backslash before each quote
+            return any(_letters(name) in _letters(formula) for name in self.columns[ref.table])
+        return any(fold(token.text) in hidden for token in tokens)
 
     def _tainted(self, view: Table, definition: str, sources: list[Table]) -> list[str]:
         """A view's columns that repeat hidden ones; all of them if it uses those in other ways."""
