@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
+from langchain_core.exceptions import ModelRateLimitError
+from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 from langgraph.graph import MessagesState, StateGraph
 
@@ -18,6 +20,8 @@ from zasql.core.usage import Budget, Usage
 from zasql.models.chat import Message, Request
 from zasql.models.panel import open_panel
 from zasql.models.served import endpoint
+from zasql.models.served.failures import Failure
+from zasql.models.served.messages import to_reply
 
 KEY = "sk-made-up-for-this-test"
 TOOL = {"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}
@@ -171,6 +175,7 @@ async def test_a_hiccup_is_retried_but_not_for_ever(serve, hiccup):
         (error(429, "Check your plan.", code="insufficient_quota"), "out of quota"),
         (error(200, "Add credit.", code=402), "out of quota"),
         (error(429, "Tomorrow.", headers={"Retry-After": 3600}), "rate-limited"),
+        (error(429, "Request too large for it on tokens per min (TPM)."), "schema_tokens"),
         (error(400, "The maximum context length is 4096 tokens."), "schema_tokens"),
     ],
 )
@@ -230,6 +235,25 @@ async def test_a_rambling_model_gets_no_more_room(serve):
     server = serve(completion("and so on", finish_reason="length"))
     assert (await ask(opened())).cut_off
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("text", ["", "SELECT * FROM orders"])
+async def test_a_filtered_reply_is_cut_off_and_gets_no_more_room(serve, text):
+    server = serve(completion(text, finish_reason="content_filter"))
+    assert (await ask(opened())).cut_off
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [{"incomplete_details": {"reason": "max_output_tokens"}}, {"stopReason": "max_tokens"}],
+)
+def test_other_apis_say_so_too_when_a_reply_is_cut_off(ending):
+    assert to_reply(AIMessage("SELECT * FROM orders", response_metadata=ending)).cut_off
+
+
+def test_a_rate_limit_is_known_without_a_status():
+    assert Failure.of(ModelRateLimitError("Resource exhausted."), ()).kind == "busy"
 
 
 def of_size(text, times):

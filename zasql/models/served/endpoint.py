@@ -16,7 +16,7 @@ from zasql.models.chat import Reply, Request
 from zasql.models.profiles import THINKING_TOKENS, Profile
 from zasql.models.served.cut_prompts import CutDetector
 from zasql.models.served.failures import Failure
-from zasql.models.served.messages import shows_thinking, to_langchain, to_reply
+from zasql.models.served.messages import ran_out_thinking, to_langchain, to_reply
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -58,7 +58,7 @@ class LangChainEndpoint(ABC):
                 "tokens. Raise its context size (in Ollama, OLLAMA_CONTEXT_LENGTH) "
                 "or lower the setting schema_tokens."
             )
-        if reply.cut_off and shows_thinking(message):
+        if ran_out_thinking(message):
             self.profile = replace(self.profile, thinking_tokens=THINKING_TOKENS)
         if "stop" not in parameters:
             for stop in request.stop:

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from langchain_core.exceptions import ModelConnectionError, ModelTimeoutError
+from langchain_core.exceptions import (
+    ContextOverflowError,
+    ModelAPIError,
+    ModelAuthenticationError,
+    ModelConnectionError,
+    ModelNotFoundError,
+    ModelRateLimitError,
+    ModelTimeoutError,
+)
 
 Kind = Literal[
     "key",
@@ -21,6 +29,14 @@ Kind = Literal[
     "broken",
 ]
 
+# What LangChain's own errors stand for, where a provider's library gives them no status.
+_STATUSES = {
+    ModelAuthenticationError: 401,
+    ModelNotFoundError: 404,
+    ContextOverflowError: 413,
+    ModelRateLimitError: 429,
+    ModelAPIError: 500,
+}
 # How providers word each cause. They agree on status codes less than one would hope.
 _KEY = re.compile(r"api.key", re.I)
 _QUOTA = re.compile(r"insufficient.(quota|balance|credits)|credit balance", re.I)
@@ -53,7 +69,9 @@ class Failure:
         body = body.get("error", body) if isinstance(body, Mapping) else body
         fields = body if isinstance(body, Mapping) else {}
         status = getattr(error, "status_code", None) or fields.get("code")
-        kind = _kind(error, status if isinstance(status, int) else None, f"{error} {body}")
+        if not isinstance(status, int):
+            status = next((it for known, it in _STATUSES.items() if isinstance(error, known)), None)
+        kind = _kind(error, status, f"{error} {body}")
         detail = str(fields.get("message") or _root(error)) or type(error).__name__
         for secret in secrets:
             if len(secret) >= _SHORTEST_SECRET:
@@ -87,7 +105,8 @@ def _kind(error: Exception, status: int | None, text: str) -> Kind:
     if status == 402 or _QUOTA.search(text):
         return "quota"
     if status in (429, 529):
-        return "busy"
+        # One request may be more than a whole minute's allowance, which no wait will mend.
+        return "too_long" if "request too large" in text.lower() else "busy"
     if status == 401 or (status in (400, 403) and _KEY.search(text)):
         return "key"
     if status == 413 or _TOO_LONG.search(text):

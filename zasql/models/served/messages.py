@@ -16,8 +16,13 @@ from zasql.core.usage import Usage
 from zasql.models.chat import Message, Reply, ToolCall
 
 _MALFORMED = "malformed_arguments"
-_END_REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
-_OUT_OF_TOKENS = ("length", "max_tokens")
+_END_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+_OUT_OF_TOKENS = {"length", "max_tokens", "max_output_tokens"}
+# A filter, a fault or a full context can also end a reply halfway, with status 200.
+_UNFINISHED = _OUT_OF_TOKENS | {
+    *("content_filter", "refusal", "safety", "recitation", "error", "abort"),
+    *("insufficient_system_resource", "model_length", "model_context_window_exceeded"),
+}
 
 
 def to_langchain(message: Message) -> BaseMessage:
@@ -46,15 +51,14 @@ def to_reply(message: AIMessage) -> Reply:
             ToolCall(call["id"] or uuid4().hex, call["name"] or "", arguments)
             for call, arguments in (*calls, *malformed)
         ),
-        cut_off=any(
-            str(message.response_metadata.get(key)).lower() in _OUT_OF_TOKENS
-            for key in _END_REASON_KEYS
-        ),
+        cut_off=bool(_end_reasons(message) & _UNFINISHED),
     )
 
 
-def shows_thinking(message: AIMessage) -> bool:
-    """Whether a reply that was cut off had spent its tokens on reasoning."""
+def ran_out_thinking(message: AIMessage) -> bool:
+    """Whether the reply reached its cap, having spent tokens on reasoning."""
+    if not _end_reasons(message) & _OUT_OF_TOKENS:
+        return False
     details = message.usage_metadata.get("output_token_details") if message.usage_metadata else None
     said_nothing = not (message.text.strip() or message.tool_calls or message.invalid_tool_calls)
     return said_nothing or "<think>" in message.text or bool(details and details.get("reasoning"))
@@ -67,6 +71,14 @@ def as_object(arguments: str) -> dict[str, Any]:
     except ValueError:
         parsed = None
     return parsed if isinstance(parsed, dict) else {_MALFORMED: arguments}
+
+
+def _end_reasons(message: AIMessage) -> set[str]:
+    metadata = message.response_metadata
+    incomplete = metadata.get("incomplete_details") or {}  # of OpenAI's Responses API
+    return {
+        str(it).lower() for it in (*map(metadata.get, _END_REASON_KEYS), incomplete.get("reason"))
+    }
 
 
 def _as_written(arguments: dict[str, Any]) -> str:
