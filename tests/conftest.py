@@ -51,7 +51,7 @@ def _serve(kind):
         with kind() as server:
             yield server
     except NotInstalledError as error:
-        if os.environ.get("REQUIRE_DATABASE_SERVERS") == "1":
+        if os.environ.get("FAIL_IF_SKIPPED") == "1":
             pytest.fail(str(error))
         pytest.skip(str(error))
 

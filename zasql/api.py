@@ -134,11 +134,16 @@ class Connection:
 
         return say
 
-    def as_graph(self, word_reply: Callable[[Answer], str] = Answer.to_text) -> "Graph":
-        """The compiled graph, for `ainvoke` or as a node of a graph that has `messages`."""
+    def as_graph(
+        self, word_reply: Callable[[Answer], str] = Answer.to_text, *, trusted: bool = False
+    ) -> "Graph":
+        """The compiled graph, for `ainvoke` or as a node of a graph that has `messages`.
+
+        With `trusted`, the feedback in its messages is the word of the database's owner.
+        """
         from zasql.graph.main import build_graph
 
-        return build_graph(None, lambda context: self._start_run(), word_reply)
+        return build_graph(None, lambda context: self._start_run(trusted=trusted), word_reply)
 
     def vote(self, candidates: Sequence[str], question: str = "") -> Answer:
         """Votes among given queries, taken in order as if they were samples. No chat model runs."""

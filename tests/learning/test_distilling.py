@@ -221,3 +221,14 @@ def test_a_folder_of_databases_hides_what_each_does(shop, pupil, tmp_path):
         with Learner(tmp_path, pupil.model, hide=hide) as learner:
             learner.import_log("log.json")
             assert learner.learn().failures == failures
+
+
+def test_a_footer_under_a_log_is_not_taken_for_a_failure(learn, tmp_path):
+    (tmp_path / "log.csv").write_text("question,predicted\nHow many?,SELECT 1\nTotal: 1 row\n")
+    with pytest.raises(zasql.ZasqlError, match="line 3: 'Total: 1 row' has no query"):
+        learn(tmp_path / "log.csv")
+
+
+def test_a_right_query_says_what_was_needed_where_there_was_no_answer(learn, write_log):
+    outcome = learn(write_log(predicted="", query="SELECT sum(amount) FROM sales WHERE void = 0"))
+    assert set(outcome.topics.values()) == {"filter: sales.void = 0"}

@@ -140,7 +140,7 @@ def test_a_schema_change_flags_and_retires_a_rule(pets, book, make_sqlite):
         ("  rich: a", "  rich: a: b", "line 8"),
         ("# Ours.", "2024: x", "line 1"),
         ("[pets.kind]", "pets", "line 5: scope must be a list"),
-        ("# Ours.", "format: 2", "line 1: its format is newer"),
+        ("# Ours.", "format: 2", "line 1: this zasql reads format 1, not 2"),
     ],
 )
 def test_a_typo_gets_its_line(pets, book, old, new, message):

@@ -52,7 +52,7 @@ def test_a_needed_filter_becomes_a_rule_for_the_questions_with_its_term(learn, s
         for n, guess in enumerate(guesses)
     )
     (rule,) = outcome.rules
-    assert (rule.text, rule.status) == ('For "firm", use the filter sales.void = 0', "accepted")
+    assert (rule.text, rule.status) == ('"firm" means sales.void = 0', "accepted")
     assert {it.name for it in outcome.patterns} == {"missing filter", "wrong filter"}
     with zasql.connect(shop, model) as db:
         assert db.ask("How many firm sales has region 20?").rows == [[1]]

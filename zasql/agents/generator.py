@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from zasql.agents.replies import read_reply
 from zasql.core.candidate import Draft, Setback
@@ -11,6 +12,7 @@ from zasql.core.notes import SchemaView
 from zasql.core.question import Question
 from zasql.core.rule import Guidance
 from zasql.core.settings import Settings, Strategy
+from zasql.core.sketch import SKETCHED, Gap, Template
 from zasql.core.turn import Turn
 from zasql.core.usage import Budget
 from zasql.models.chat import Message, Request
@@ -21,6 +23,16 @@ from zasql.tools.dates import describe_calendar, periods_in, today
 
 _ENGINES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _BRIEF_TURN_CHARACTERS = 1000
+_FREE: Template = ("SELECT", Gap(()))
+# A small model's samples: so many from the best sketch, from none, and from the next sketch.
+_BRIEF_SHARES = (2, 4, 2)
+
+
+class Task(NamedTuple):
+    question: Question
+    view: SchemaView
+    guidance: Guidance
+    setbacks: Sequence[Setback]
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,8 @@ class Prompt:
     seat: int  # the model's place in the panel
     prefix: str
     request: str
-    lead_in: str = ""  # what the reply is made to start with, up to the word SELECT
+    lead_in: str = ""  # the words that the reply is made to start with
+    template: Template = _FREE  # what follows them
     earlier: tuple[Message, ...] = ()  # a small model's history, as if it had just written it
 
     @property
@@ -50,23 +63,23 @@ class Generator:
         # A backtick closes inline code, except in MySQL, where it may be quoting a name.
         self._query_ends = (";`", ";\n", "`\n" if dialect == "mysql" else "`")
 
-    def write_prompts(
-        self, question: Question, view: SchemaView, guidance: Guidance, setbacks: Sequence[Setback]
-    ) -> list[Prompt]:
+    def write_prompts(self, task: Task, templates: tuple[Template, ...]) -> list[Prompt]:
         """Every strategy for every model, ordered so that neighbours differ in both."""
         strategies, seats = self._settings.strategies, range(len(self._panel))
-        return [
-            self._prompt(
-                strategies[(turn + seat) % len(strategies)],
-                seat,
-                question,
-                view,
-                guidance,
-                setbacks,
-            )
+        free = [
+            self._prompt(task, strategies[(turn + seat) % len(strategies)], seat)
             for turn in range(len(strategies))
             for seat in seats
         ]
+        if not templates:
+            return free
+        best, second = (self._prompt(task, strategies[0], 0, it) for it in (templates * 2)[:2])
+        if self._settings.follow_sketches:
+            return [best]
+        if not self._panel[0].profile.brief:
+            return [free[0], best, *free[1:]]
+        ways = zip(([best], free, [second]), _BRIEF_SHARES, strict=True)
+        return [prompt for way, share in ways for prompt in way * share]
 
     async def draft(self, prompts: Sequence[Prompt], budget: Budget, number: int) -> Draft:
         """Sample number `number`. Samples take the prompts in turn."""
@@ -76,29 +89,31 @@ class Generator:
             prompt.messages,
             temperature=self._settings.temperature,
             max_tokens=model.profile.reply_tokens,
-            stop=self._query_ends if prompt.lead_in else (),
-            reply_start=f"{prompt.lead_in}SELECT" if prompt.lead_in else "",
             sample=number,
         )
-        reply = await model.reply(request, budget)
-        # What a cut-off reply holds is a first try or half a query, and either might run.
-        text = "" if reply.cut_off else reply.text.removeprefix(prompt.lead_in)
+        text = ""
+        for part in prompt.template if prompt.lead_in else [Gap(())]:
+            if isinstance(part, str):
+                text = f"{text.rstrip()} {part}".lstrip()
+                continue
+            if prompt.lead_in:
+                ends = (*self._query_ends, *part.ends)
+                request = replace(request, reply_start=prompt.lead_in + text, stop=ends)
+            reply = await model.reply(request, budget)
+            # What a cut-off reply holds is a first try or half a query, and either might run.
+            if reply.cut_off:
+                return Draft(source=prompt.source)
+            text = reply.text.removeprefix(prompt.lead_in)
         draft = await asyncio.to_thread(read_reply, text, self._dialect)
         return replace(draft, source=prompt.source)
 
-    def _prompt(
-        self,
-        strategy: Strategy,
-        seat: int,
-        question: Question,
-        view: SchemaView,
-        guidance: Guidance,
-        setbacks: Sequence[Setback],
-    ) -> Prompt:
+    def _prompt(self, task: Task, strategy: Strategy, seat: int, template: Template = ()) -> Prompt:
+        question, view, guidance, setbacks = task
         model, settings = self._panel[seat], self._settings
         brief = model.profile.brief
         style = ".brief" if brief else ""
         earlier = question.earlier[-settings.history :]
+        lead_in = render("lead_in", question=question) if brief and model.profile.prefill else ""
         prefix = render(
             f"prefix{style}",
             engine=_ENGINES[self._dialect],
@@ -120,12 +135,16 @@ class Generator:
             question=question,
             earlier=earlier,
             setbacks=setbacks,
+            sketch=""
+            if lead_in
+            else " ".join(it if isinstance(it, str) else "…" for it in template),
+            must_follow=settings.follow_sketches,
             strategy=strategy_text(strategy, brief=brief),
         )
-        source = f"{strategy} ({model.name})" if len(self._panel) > 1 else strategy
-        lead_in = render("lead_in", question=question) if brief and model.profile.prefill else ""
+        way = SKETCHED if template else strategy
+        source = f"{way} ({model.name})" if len(self._panel) > 1 else way
         replayed = tuple(_replayed(earlier, bool(lead_in))) if brief else ()
-        return Prompt(source, seat, prefix, request, lead_in, replayed)
+        return Prompt(source, seat, prefix, request, lead_in, template or _FREE, replayed)
 
 
 def _replayed(turns: Sequence[Turn], leads_in: bool) -> Iterator[Message]:

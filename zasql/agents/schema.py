@@ -52,9 +52,9 @@ class SchemaAgent:
         question: Question,
         budget: Budget,
         setbacks: Sequence[Setback] = (),
-        tried: Iterable[str] = (),
+        wanted: Iterable[str] = (),
     ) -> SchemaView:
-        """On a second visit, `tried` names the tables that the failed queries reached for."""
+        """`wanted` are the tables that sketches or failed queries reach for. They come first."""
         catalog = await asyncio.to_thread(self._schema.catalog)
         if not catalog.tables:
             raise DatabaseError("The database has no table that this role and these settings show.")
@@ -65,7 +65,7 @@ class SchemaAgent:
         if whole := await self._whole(catalog):
             return SchemaView("\n".join(whole), "", mentions)
 
-        tried = {*tried, *(table for turn in question.earlier[-1:] for table in turn.tables)}
+        wanted = {*wanted, *(table for turn in question.earlier[-1:] for table in turn.tables)}
         question = question.alone()
         problems = " ".join(problem for it in setbacks for problem in it.problems)
         seeds = [mention.column.table for mention in mentions]
@@ -75,7 +75,7 @@ class SchemaAgent:
             _LIKELY_TABLES,
             seeds,
         )
-        named = [*sorted(tried), *(word.strip(".,:;()`'\"") for word in problems.split())]
+        named = [*sorted(wanted), *(word.strip(".,:;()`'\"") for word in problems.split())]
         reached = [table for name in named if (table := catalog.table(name))]
         chosen = await self._fitting([*reached, *likely] or catalog.tables[:_LIKELY_TABLES])
         if found := await self._explore(question, chosen, setbacks, budget):

@@ -7,6 +7,7 @@ from zasql.agents.describer import Describer
 from zasql.agents.generator import Generator
 from zasql.agents.router import Router
 from zasql.agents.schema import SchemaAgent
+from zasql.agents.sketcher import Sketcher
 from zasql.core.progress import Progress
 from zasql.core.settings import Settings
 from zasql.core.usage import Budget
@@ -49,6 +50,7 @@ class Team:
         budget = Budget(settings.job_tokens, "job_tokens")
         self.catch_up = CatchUp(self.describer, budget, progress, local=leader.profile.local)
         self.schema_agent = SchemaAgent(self.schema, self.catch_up, values, leader, settings)
+        self.sketcher = Sketcher(self.schema, values, settings)
         self.generator = Generator(panel, database.dialect, settings)
         # Not the connection's own: the profile may switch on `mend`, which `check` must not do.
         self.examiner = Examiner(database, values, settings)

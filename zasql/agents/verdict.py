@@ -55,6 +55,12 @@ class Verdict:
         return not self.cut_short and (outcome is None or declined)
 
     @property
+    def is_empty(self) -> bool:
+        """Nothing ran, or what won has no rows."""
+        outcome = self.winner.outcome if self.winner else None
+        return not self.cut_short and not (isinstance(outcome, Result) and outcome.rows)
+
+    @property
     def tables(self) -> frozenset[str]:
         return frozenset().union(*(vote.candidate.tables for vote in self.ballot.votes))
 
@@ -105,7 +111,7 @@ class Verdict:
 
     @property
     def _favourite(self) -> ResultClass | None:
-        return max(self._ranked, key=lambda it: len(it.backers), default=None)
+        return max(self._ranked, key=lambda it: it.support, default=None)
 
     def _agreement(self, winner: ResultClass) -> Agreement:
         support = len(winner.backers)

@@ -26,6 +26,7 @@ class SampleSource:
     size: int | None = None  # how many there are, unless they are endless
     # Whether to wait for a slow sample. On our own processor, another would be no quicker.
     patient: bool = True
+    weigh: Callable[[Candidate], float] | None = None  # a vote, from 0 to 1; it blocks
 
     @classmethod
     def of(cls, queries: Sequence[str], source: str = "") -> "SampleSource":
@@ -109,7 +110,8 @@ class Verifier:
             examine = asyncio.to_thread(self._examiner.examine, draft.sql, self._cancellation)
             self._examined[draft.sql] = asyncio.ensure_future(examine)
         candidate = await asyncio.shield(self._examined[draft.sql])
-        return Vote(number, draft, replace(candidate, findings=self._unwaived(candidate)))
+        weight = await asyncio.to_thread(source.weigh, candidate) if source.weigh else 1
+        return Vote(number, draft, replace(candidate, findings=self._unwaived(candidate)), weight)
 
     def _unwaived(self, candidate: Candidate) -> tuple[Finding, ...]:
         """A value kept after the Generator saw the stored candidates means "none of these"."""

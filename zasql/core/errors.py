@@ -3,8 +3,8 @@
 from typing import Literal
 
 
-class ZasqlError(Exception):
-    """Base of all the others."""
+class ZasqlError(RuntimeError):
+    """Base of all the others. A RuntimeError, since LangGraph's server hides any other's words."""
 
 
 class InputError(ZasqlError):

@@ -6,6 +6,9 @@ from typing import Literal
 
 from zasql.core.rule import Rule
 
+# The one problem of a query that did run.
+DISAGREED = "The samples disagreed."
+
 
 @dataclass(frozen=True)
 class Entry:

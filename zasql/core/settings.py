@@ -28,6 +28,7 @@ def _split_commas(value: Any) -> Any:
     return value
 
 
+_SECRETS = ("storage", "chroma_url", "tokens")
 _commas = BeforeValidator(_split_commas)
 Names = Annotated[tuple[str, ...], NoDecode, _commas]
 Strategy = Literal["direct", "steps", "ctes", "plan"]
@@ -44,7 +45,7 @@ class Settings(BaseSettings):
 
     model: Names = ()
     """A model at `OPENAI_BASE_URL`, a GGUF file or `hf:OWNER/REPO`. Several make a panel."""
-    preset: Literal["default", "baseline", "zas-sql"] = "default"
+    preset: Literal["default", "baseline", "zas-sql", "zeronl2sql"] = "default"
     """A named group of settings."""
     home: Path = Field(default_factory=lambda: user_data_path("zasql"))
     """The folder that holds the workspaces."""
@@ -189,7 +190,8 @@ class Settings(BaseSettings):
             name = fault["loc"][0]
             if fault["type"] == "extra_forbidden":
                 raise InputError(f"There is no setting named {name!r}.") from None
-            raise InputError(f"Setting {name} = {fault['input']!r}: {fault['msg']}.") from None
+            given = "" if name in _SECRETS else f" = {fault['input']!r}"
+            raise InputError(f"Setting {name}{given}: {fault['msg']}.") from None
         except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
             raise InputError(f"Cannot read zasql.toml: {error}.") from None
         return settings.with_defaults(PRESETS[settings.preset])

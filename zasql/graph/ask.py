@@ -6,6 +6,7 @@ from typing import Literal
 
 from langgraph.types import Command
 
+from zasql.agents.generator import Task
 from zasql.agents.verifier import SampleSource, Verifier
 from zasql.core.answer import APPROVED, Answer
 from zasql.core.candidate import Draft
@@ -13,7 +14,7 @@ from zasql.graph.state import State, Update
 from zasql.tools.dates import periods_in
 
 
-async def recall_approved(state: State) -> Command[Literal["gather_schema", "report"]]:
+async def recall_approved(state: State) -> Command[Literal["sketch", "report"]]:
     run, team, question = state["run"], state["run"].team, state["intent"].question
     assert question is not None
     update: Update = {"question": question}
@@ -26,28 +27,35 @@ async def recall_approved(state: State) -> Command[Literal["gather_schema", "rep
             run.verdict = verdict
             return Command(goto="report", update=update)
     update |= {"verifier": Verifier(team.examiner, team.settings), "setbacks": [], "repairs": 0}
-    return Command(goto="gather_schema", update=update)
+    update["guidance"] = await asyncio.to_thread(
+        team.knowledge.guidance, question.alone(), run.on_trial or (), brief=team.is_brief
+    )
+    return Command(goto="sketch", update=update)
+
+
+def sketch(state: State) -> Update:
+    return {"sketches": state["run"].team.sketcher.sketch(state["question"], state["guidance"])}
 
 
 async def gather_schema(state: State) -> Command[Literal["write_prompts", "report"]]:
     run, team, question = state["run"], state["run"].team, state["question"]
     run.on_step("Looking at the schema and the stored values")
-    tried = run.verdict.tables if run.verdict else ()
-    view = await team.schema_agent.gather(question, run.budget, state["setbacks"], tried)
-    if team.coverage and (reply := await asyncio.to_thread(team.coverage.refusal, question, view)):
+    wanted = {table for it in (run.verdict, state["sketches"]) if it for table in it.tables}
+    view = await team.schema_agent.gather(question, run.budget, state["setbacks"], wanted)
+    evidence = (question, view, state["guidance"])
+    if team.coverage and (reply := await asyncio.to_thread(team.coverage.refusal, *evidence)):
         return Command(goto="report", update={"reply": reply})
     return Command(goto="write_prompts", update={"view": view})
 
 
 def write_prompts(state: State) -> Update:
-    run, team, question = state["run"], state["run"].team, state["question"]
-    guidance = team.knowledge.guidance(question.alone(), run.on_trial or (), brief=team.is_brief)
-    prompts = team.generator.write_prompts(question, state["view"], guidance, state["setbacks"])
-    return {"prompts": prompts}
+    task = Task(state["question"], state["view"], state["guidance"], state["setbacks"])
+    templates = state["sketches"].templates if state["sketches"] else ()
+    return {"prompts": state["run"].team.generator.write_prompts(task, templates)}
 
 
 async def verify(state: State) -> Command[Literal["gather_schema", "write_prompts", "report"]]:
-    run, team = state["run"], state["run"].team
+    run, team, sketches = state["run"], state["run"].team, state["sketches"]
     run.on_step("Repairing the queries" if state["repairs"] else "Writing and running queries")
     may_repair = state["repairs"] < team.settings.max_repairs
 
@@ -56,22 +64,26 @@ async def verify(state: State) -> Command[Literal["gather_schema", "write_prompt
         run.on_sample(1)
         return draft
 
-    verdict = await state["verifier"].vote(
-        SampleSource(draw, patient=team.runs_locally), may_repair=may_repair
-    )
+    # The sketch model knows better than a small model, and than no other.
+    weigh = sketches.weigh if sketches and team.is_brief else None
+    source = SampleSource(draw, patient=team.runs_locally, weigh=weigh)
+    verdict = await state["verifier"].vote(source, may_repair=may_repair)
     run.verdict = verdict.or_else(run.verdict)
     if team.coverage and not verdict.cut_short:
-        evidence = (state["question"], state["view"], verdict.ballot)
+        evidence = (state["question"], state["view"], state["guidance"], verdict.ballot)
         if reply := await asyncio.to_thread(team.coverage.refusal_after, *evidence):
             return Command(goto="report", update={"reply": replace(reply, samples=verdict.samples)})
     back_to_schema = bool(state["view"].selected) and verdict.may_lack_tables
-    if not (may_repair and (back_to_schema or verdict.needs_repair)):
-        return Command(goto="report")
-    setbacks = verdict.setbacks(with_values=not team.settings.schema_only)
-    return Command(
-        goto="gather_schema" if back_to_schema else "write_prompts",
-        update={"setbacks": setbacks, "repairs": state["repairs"] + 1},
-    )
+    if may_repair and (back_to_schema or verdict.needs_repair):
+        setbacks = verdict.setbacks(with_values=not team.settings.schema_only)
+        return Command(
+            goto="gather_schema" if back_to_schema else "write_prompts",
+            update={"setbacks": setbacks, "repairs": state["repairs"] + 1},
+        )
+    if team.settings.follow_sketches and verdict.is_empty and sketches and sketches.templates[1:]:
+        update = {"sketches": sketches.without_first(), "setbacks": [], "repairs": 0}
+        return Command(goto="write_prompts", update=update)
+    return Command(goto="report")
 
 
 def voted_answer(state: State) -> Answer:

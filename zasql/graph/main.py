@@ -17,11 +17,18 @@ from zasql.agents.reviewing import continue_review, open_review
 from zasql.agents.router import Intent
 from zasql.core.answer import APPROVED, Answer
 from zasql.core.errors import InputError
-from zasql.core.lessons import Entry
+from zasql.core.lessons import DISAGREED, Entry
 from zasql.core.question import Question
 from zasql.core.turn import Turn
 from zasql.graph import transcript
-from zasql.graph.ask import gather_schema, recall_approved, verify, voted_answer, write_prompts
+from zasql.graph.ask import (
+    gather_schema,
+    recall_approved,
+    sketch,
+    verify,
+    voted_answer,
+    write_prompts,
+)
 from zasql.graph.learn import build_learn_graph
 from zasql.graph.run import Run
 from zasql.graph.state import Input, Output, State, Update
@@ -93,7 +100,7 @@ def build_graph(
     graph.add_node(route)
     graph.add_edge(START, "route")
     graph.add_node(recall_approved)
-    graph.add_node(gather_schema)
+    graph.add_sequence([sketch, gather_schema])
     graph.add_sequence([write_prompts, verify])
     graph.add_node(log_feedback)
     graph.add_node(report)
@@ -167,7 +174,7 @@ async def _logged(answer: Answer, state: State) -> Answer:
     if answer.status == "failed" and answer.sql:
         problem = answer.message.removeprefix(state["notice"]).strip()
     elif answer.agreement == "split":
-        problem = "The samples disagreed."
+        problem = DISAGREED
     # Anybody may have asked it; only feedback says who stands behind an entry.
     text, sql = question.alone().text, answer.sql or ""
     entry = Entry(answer.id, text, question.evidence, sql, problem, trusted=False)
@@ -187,7 +194,7 @@ def _turn(state: State, answer: Answer) -> Turn:
         answer.id,
         answer.status,
         answer.sql,
-        answer.message,
+        answer.message.removeprefix(state["notice"]).strip() or answer.message,
         question=answer.question,
         follows=bool(intent.question and intent.question.earlier),
         shown_sql=sql,

@@ -9,11 +9,13 @@ from typing_extensions import TypedDict
 
 from zasql.agents.generator import Prompt
 from zasql.agents.router import Intent
+from zasql.agents.sketcher import Sketches
 from zasql.agents.verifier import Verifier
 from zasql.core.answer import Answer
 from zasql.core.candidate import Setback
 from zasql.core.notes import SchemaView
 from zasql.core.question import Question
+from zasql.core.rule import Guidance
 from zasql.core.turn import Turn
 from zasql.graph.run import Run
 
@@ -41,6 +43,8 @@ class State(Input, Output):
     draft: Annotated[str, UntrackedValue]  # the rule that the reply puts up for review
 
     question: Annotated[Question, UntrackedValue]
+    guidance: Annotated[Guidance, UntrackedValue]
+    sketches: Annotated[Sketches | None, UntrackedValue]
     verifier: Annotated[Verifier, UntrackedValue]
     view: Annotated[SchemaView, UntrackedValue]
     prompts: Annotated[list[Prompt], UntrackedValue]

@@ -17,13 +17,8 @@ def require_log(db: "Connection") -> None:
         raise InputError("No feedback is kept, as the setting log_answers is off.")
 
 
-async def require_own_answer(
-    db: "Connection", owner: str, thread: str, answer_id: str, *, right: bool
-) -> None:
+async def require_own_answer(db: "Connection", owner: str, thread: str, answer_id: str) -> None:
     """The log does not know who asked, so an answer is theirs if it is in a thread of theirs."""
     turns = await db.conversation(thread, owner=owner).aturns()
-    turn = next((it for it in turns if it.answer_id == answer_id), None)
-    if turn is None:
+    if all(it.answer_id != answer_id for it in turns):
         raise NoSuchAnswerError("You have no such answer in that thread.")
-    if right and turn.status == "failed":
-        raise InputError("A query that did not run cannot be right.")

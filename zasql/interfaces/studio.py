@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
-from zasql.core.errors import InputError, ZasqlError
+from zasql.core.errors import InputError
 from zasql.graph.main import build_graph
 from zasql.graph.run import Run
 from zasql.interfaces.output import to_markdown
@@ -50,12 +50,8 @@ _connections = _Connections()
 
 
 async def _start_run(context: Context | None) -> Run:
-    try:
-        connection, study = await asyncio.to_thread(_connections.get, context or Context())
-        return Run(await connection.team(), study=study)
-    except ZasqlError as error:
-        # Of an error that is not built in, the server says only "An internal error occurred".
-        raise RuntimeError(str(error)) from None
+    connection, study = await asyncio.to_thread(_connections.get, context or Context())
+    return Run(await connection.team(), study=study)
 
 
 graph = build_graph(Context, _start_run, to_markdown)

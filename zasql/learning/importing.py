@@ -68,6 +68,8 @@ def _entry(record: Record, several_databases: bool) -> Entry:
     if several_databases and not db_id:
         raise record.fault("there is no db_id; add one, or name a single database.")
     commonest = Counter(record.texts("predicted") or [""]).most_common(1)[0][0]
+    if not (commonest or any(map(record.text, ("right", "error", "comment")))):
+        raise record.fault(f"{question.text[:40]!r} has no query, error or comment beside it.")
     return _identified(
         Entry(
             "",

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from zasql.core.errors import InputError
 from zasql.core.hidden import HiddenNames
-from zasql.core.lessons import Entry, Proposal
+from zasql.core.lessons import DISAGREED, Entry, Proposal
 from zasql.core.question import MAX_QUESTION_CHARACTERS
 from zasql.database.query import MAX_SQL_CHARACTERS
 from zasql.memory.storage import Run, Storage
@@ -81,8 +81,8 @@ class Log:
             raise InputError("The feedback names a hidden table or column, so it cannot be kept.")
         with self.storage.transaction() as run:
             entry = _entry(run, answer_id)
-            if right and not entry.sql:
-                raise InputError(f"Answer {answer_id} has no query that could be right.")
+            if right and (not entry.sql or entry.problem not in ("", DISAGREED)):
+                raise InputError(f"Answer {answer_id} has no query that ran and could be right.")
             if entry.verdict and entry.trusted and not trusted:
                 raise InputError(f"The owner has already judged answer {answer_id}.")
             adds = entry.verdict == "wrong" and not right and entry.trusted == trusted

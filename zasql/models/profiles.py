@@ -45,6 +45,7 @@ SMALL = Profile(
         "may_decline": False,
         "check_coverage": True,
         "history": 2,
+        "sketches": True,
         "mend": True,
         "batch": 8,
         "lead": 3,

@@ -15,6 +15,7 @@ class Vote:
     number: int  # the order in which samples were asked for, which breaks every tie
     draft: Draft
     candidate: Candidate
+    weight: float = 1
 
 
 @dataclass
@@ -46,6 +47,10 @@ class ResultClass:
         kinds = [(vote.candidate.tables, vote.candidate.filters) for vote in votes]
         commonest = Counter(kinds).most_common(1)[0][0]
         return [vote for vote, kind in zip(votes, kinds, strict=True) if kind == commonest]
+
+    @property
+    def support(self) -> float:
+        return sum(vote.weight for vote in self.backers)
 
     def admits(self, outcome: Result | Decline) -> bool:
         if isinstance(outcome, Result) and isinstance(self.outcome, Result):

@@ -17,6 +17,8 @@ from zasql.core.catalog import Catalog, Dialect, Table
 from zasql.core.errors import ModelError, QueryError
 from zasql.core.notes import SchemaView
 from zasql.core.question import Question
+from zasql.core.rule import Guidance
+from zasql.core.sketch import SKETCHED
 from zasql.core.wording import listed
 from zasql.database.database import Database
 from zasql.database.query import parse_statement
@@ -58,29 +60,32 @@ class Coverage:
         self._has_failed = False
         self._vocabulary = lru_cache(maxsize=1)(self._read_vocabulary)
 
-    def refusal(self, question: Question, view: SchemaView) -> Answer | None:
+    def refusal(self, question: Question, view: SchemaView, guidance: Guidance) -> Answer | None:
         """For a question that is mostly about something else. A follow-up says too little."""
         if question.earlier:
             return None
         if _CHANGE.match(question.text):  # the rows of some SELECT would pass for its being done
             return Answer("unanswerable", message="zasql only reads data; it changes nothing.")
         asked = self._content_words(question)
-        unmatched = self._unmatched(asked, view)
+        unmatched = self._unmatched(asked, view, guidance)
         # Most questions pass on spelling alone, and the embedder is then never loaded.
         if _uncovered_share(asked, dict.fromkeys(unmatched, 1.0)) <= _MOST_UNCOVERED:
             return None
         gaps = self._gaps(unmatched, view)
         return _refusal(gaps) if _uncovered_share(asked, gaps) > _MOST_UNCOVERED else None
 
-    def refusal_after(self, question: Question, view: SchemaView, ballot: Ballot) -> Answer | None:
+    def refusal_after(
+        self, question: Question, view: SchemaView, guidance: Guidance, ballot: Ballot
+    ) -> Answer | None:
         """For a question whose samples mostly failed on a name that they made up from its words."""
-        half = len(ballot.votes) / 2
+        # A sample that starts from a sketch has little chance to make a name up.
+        half = sum(it.draft.source != SKETCHED for it in ballot.votes) / 2
         if len(ballot.failures) <= half:
             return None
         names = [_words_in_names(it.draft.sql, self._database.dialect) for it in ballot.failures]
         invented = [
             word
-            for word in self._unmatched(self._content_words(question), view)
+            for word in self._unmatched(self._content_words(question), view, guidance)
             if sum(not stems_of(word).isdisjoint(it) for it in names) > half
         ]
         return _refusal(self._gaps(invented, view)) if invented else None
@@ -91,12 +96,12 @@ class Coverage:
         said = dict.fromkeys(_plain_words([_VALUE.sub(" ", question.text)]))
         return [word for word in said if not is_query_word(word)][:_MOST_WORDS]
 
-    def _unmatched(self, asked: Sequence[str], view: SchemaView) -> list[str]:
+    def _unmatched(self, asked: Sequence[str], view: SchemaView, guidance: Guidance) -> list[str]:
         """The words that no name, description, rule or stored value spells."""
         if not asked:
             return []
         texts = [view.shared, view.selected, *(it.value for it in view.mentions)]
-        texts += [rule.text for rule in self._knowledge.rules()]
+        texts += [rule.text for rule in (*guidance.shared, *guidance.selected)]
         known = {stem for word in _plain_words(texts) for stem in stems_of(word)}
         vocabulary = self._vocabulary(self._database.catalog())
         return [it for it in asked if known.isdisjoint(stems_of(it)) and not vocabulary.spells(it)]

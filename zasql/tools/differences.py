@@ -12,9 +12,10 @@ from zasql.database.trees import conjuncts, group_keys, row_limit, selected
 _Parts = dict[str, tuple[str, ...]]
 
 
-def differences(wrong: Query, right: Query, *, with_values: bool = True) -> list[Difference]:
+def differences(wrong: Query | None, right: Query, *, with_values: bool = True) -> list[Difference]:
     """Gravest first. Aliases, letter case and the order of conditions do not count."""
-    had, needed = _Shape(wrong, with_values), _Shape(right, with_values)
+    nothing = Query("", exp.Select(), right.catalog)
+    had, needed = _Shape(wrong or nothing, with_values), _Shape(right, with_values)
     return [
         *_compared("set operation", had.operations, needed.operations),
         *_compared("table", had.tables, needed.tables),

@@ -37,6 +37,9 @@ class KeyGraph:
                 self._links[table.id].append(Link(table.id, key.target, pairs))
                 self._links[key.target].append(Link(key.target, table.id, pairs))
 
+    def links(self, start: str, end: str) -> list[Link]:
+        return [link for link in self._links[start] if link.end == end]
+
     def paths(self, starts: Collection[str]) -> Iterator[list[Link]]:
         """A shortest path to each other table within reach, nearest first."""
         seen = set(starts)

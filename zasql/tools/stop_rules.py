@@ -56,11 +56,11 @@ class Adaptive:
             return self.lead
         leader, *others = self.ranked(ballot)
         # A query that timed out might have returned anything.
-        rival = max([ballot.timeouts, *(len(it.backers) for it in others)])
+        rival = max([ballot.timeouts, *(it.support for it in others)])
         doubt = 2 if leader.suspect else 1 if rival else 0
         if others and not leader.suspect:
-            rival = max(ballot.timeouts, ceil(_weight(others[0], ballot)))
-        return max(0, self.lead + doubt - (len(leader.backers) - rival))
+            rival = max(ballot.timeouts, _weight(others[0], ballot))
+        return max(0, ceil(self.lead + doubt - (leader.support - rival)))
 
     def ranked(self, ballot: Ballot) -> list[ResultClass]:
         def standing(group: ResultClass) -> tuple[float, bool, bool, int]:
@@ -77,7 +77,7 @@ class Adaptive:
             votes,
             key=lambda it: (
                 it.candidate.suspect,
-                -copies[_wording(it)],
+                -copies[_wording(it)] * it.weight,
                 len(it.candidate.sql),
                 it.number,
             ),
@@ -89,7 +89,7 @@ def _weight(group: ResultClass, ballot: Ballot) -> float:
     has_clean_rival = any(
         isinstance(it.outcome, Result) and not it.suspect for it in ballot.classes
     )
-    return len(group.backers) * (_SUSPECT_WEIGHT if group.suspect and has_clean_rival else 1)
+    return group.support * (_SUSPECT_WEIGHT if group.suspect and has_clean_rival else 1)
 
 
 def _wording(vote: Vote) -> str:

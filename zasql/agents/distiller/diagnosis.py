@@ -85,7 +85,7 @@ class _Case:
         wrong_outcome, runs = self._outcome(entry.sql, database)
         if not runs:
             self.differences.append(Difference("does not run" if entry.sql else "no query"))
-        if wrong and right:
+        if right:
             self.differences += differences(wrong, right, with_values=with_values)
         named = set().union(*(query.tables for query in (wrong, right) if query))
         catalog = database.catalog()
@@ -114,6 +114,7 @@ class _Case:
         except QueryError as error:
             return f"the error {error if self._with_values else error.without_values}", False
         rows = several(result.digest.row_count if result.digest else len(result.rows), "row")
+        rows = f"at least {rows}" if result.truncated else rows
         return f"{rows} of {several(len(result.columns), 'column')}", True
 
 

@@ -29,9 +29,7 @@ class ServerEngine(Engine):
         return DatabaseError(f"Cannot connect to {self.label}: {self.one_line(reason)}.")
 
     def connection_lost(self, reason: object) -> DatabaseError:
-        return ConnectionLostError(
-            f"Lost the connection to {self.label}: {self.one_line(reason)}."
-        )
+        return ConnectionLostError(f"Lost the connection to {self.label}: {self.one_line(reason)}.")
 
     def one_line(self, reason: object) -> str:
         text = str(reason).replace(self._password, "***") if self._password else str(reason)

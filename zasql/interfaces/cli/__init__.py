@@ -12,6 +12,7 @@ from zasql.interfaces.cli.mcp import mcp
 from zasql.interfaces.cli.prepare import prepare
 from zasql.interfaces.cli.rules import rules
 from zasql.interfaces.cli.serve import serve
+from zasql.interfaces.cli.train import train
 from zasql.interfaces.cli.values import values
 
 
@@ -38,4 +39,5 @@ main.add_command(rules)
 main.add_command(evaluate)
 main.add_command(ablate)
 main.add_command(compare)
+main.add_command(train)
 main.add_command(doctor)

@@ -50,6 +50,7 @@ def _job_options(function: Callable[..., None]) -> Callable[..., None]:
 @command("eval")
 @_job_options
 @click.option("--replay", is_flag=True, help="Vote on each row's `candidates`; call no chat model.")
+@click.option("--sketch-only", is_flag=True, help="Score the sketch model; call no chat model.")
 @click.option("--log-failures", is_flag=True, help="Log the misses and hits for `zasql learn`.")
 @click.option("--output", type=FILE, help="Write what --json prints to this file.")
 @click.option("--report", type=FILE, help="Write an HTML report to this file.")
@@ -61,6 +62,7 @@ def _job_options(function: Callable[..., None]) -> Callable[..., None]:
 def evaluate(
     *,
     replay: bool,
+    sketch_only: bool,
     log_failures: bool,
     output: Path | None,
     report: Path | None,
@@ -69,6 +71,11 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Scores zasql on SET: questions and their SQL, as JSON, JSON Lines or CSV."""
+    if sketch_only:
+        if replay or log_failures or report or predictions:
+            raise InputError("--sketch-only makes no queries to replay, log, report or save.")
+        _evaluate_sketches(output, as_json, **options)
+        return
     from zasql.evaluation.predictions import bird_predictions, spider_predictions
     from zasql.evaluation.report import html_report
     from zasql.interfaces.output.scores import print_run
@@ -121,6 +128,25 @@ def ablate(*, as_json: bool, **options: Any) -> None:
         print_json({"steps": [{"step": label, **run.to_json()} for label, run in runs.items()]})
     else:
         print_ablation(runs)
+
+
+def _evaluate_sketches(
+    output: Path | None, as_json: bool, question_set: Path, databases: str, **options: Any
+) -> None:
+    from zasql.core.progress import Progress
+    from zasql.evaluation.cases import read_cases
+    from zasql.evaluation.sketches import score_sketches
+    from zasql.interfaces.output.scores import print_sketch_scores
+
+    cases = read_cases(question_set, every=options["every"], limit=options["limit"])
+    check_targets([output], [question_set, Path(databases)])
+    scores = score_sketches(cases, databases, options["settings"], Progress())
+    if output:
+        write_target(output, json.dumps(scores.to_json(), indent=1))
+    if as_json:
+        print_json(scores.to_json())
+    else:
+        print_sketch_scores(scores)
 
 
 def _open_job(

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from zasql.evaluation.changes import Changes
 from zasql.evaluation.run import Item, Run
+from zasql.evaluation.sketches import PARTS, SketchScores
 from zasql.evaluation.statistics import Score
 from zasql.interfaces.output.controls import for_a_screen
 
@@ -48,6 +49,20 @@ def print_ablation(runs: Mapping[str, Run]) -> None:
     for label, run in runs.items():
         for caveat in run.caveats:
             _line(f"{label}: {caveat}", "yellow")
+
+
+def print_sketch_scores(result: SketchScores) -> None:
+    first = result.scores["first"]
+    rows = (
+        [part, *(kind[part].percent for kind in result.scores.values()), first[part].percent_range]
+        for part in PARTS
+    )
+    _line(f"Sketches of {result.n:,} questions, a median of {result.median_seconds:.3f} s each")
+    _table(["Part", "First choice", "Without the aligner", "Top k", "First: 95% interval"], rows)
+    if result.left_out:
+        _line(
+            f"Left out, for lack of a gold query that can be read: {result.left_out:,}.", "yellow"
+        )
 
 
 def print_changes(changes: Changes) -> None:

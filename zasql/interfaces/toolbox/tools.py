@@ -264,7 +264,7 @@ class GiveFeedback(Tool):
     async def run(self, db: "Connection", call: Call) -> outputs.Recorded:
         require_log(db)
         if self.thread and self.answer_id and not self.sql:
-            await require_own_answer(db, call.owner, self.thread, self.answer_id, right=self.right)
+            await require_own_answer(db, call.owner, self.thread, self.answer_id)
         elif self.answer_id or not (self.question and self.sql):
             raise InputError("Give either thread and answer_id, or question and sql.")
         sql = await _as_it_runs(db, self.sql) if self.right else self.sql

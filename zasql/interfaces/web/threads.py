@@ -97,7 +97,7 @@ async def give_feedback(
     """Logs that one of the caller's own answers was right or wrong. Only a reviewer is trusted."""
     note(request.scope, **body.model_dump())
     require_log(connection)
-    await require_own_answer(connection, caller.name, body.thread, body.answer_id, right=body.right)
+    await require_own_answer(connection, caller.name, body.thread, body.answer_id)
     if body.sql:
         await asyncio.to_thread(connection.database.run, body.sql)
     await asyncio.to_thread(

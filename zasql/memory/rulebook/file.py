@@ -138,7 +138,7 @@ def _parse(text: str, path: Path) -> Contents:
         problem = {
             "extra_forbidden": f"there is no key {name!r}",
             "tuple_type": f"{name} must be a list",
-            "literal_error": "its format is newer than this zasql reads",
+            "literal_error": f"this zasql reads format {FORMAT}, not {fault['input']!r}",
         }.get(fault["type"], f"{name}: {fault['msg']}")
         raise InputError(f"{path}, line {_line(document, fault['loc'])}: {problem}.") from None
     seen = set()

@@ -16,6 +16,7 @@ from zasql.tools.checks.period_past_data import period_past_data
 from zasql.tools.checks.probes import ProbeCache, Prober
 from zasql.tools.checks.tie_cut_by_limit import tie_cut_by_limit
 from zasql.tools.checks.ungrouped_column import ungrouped_column
+from zasql.tools.checks.unquoted_date import unquoted_date
 from zasql.tools.checks.unrelated_join import unrelated_join
 
 # Gravest first: when a query's time for probes runs out, the last ones go unchecked.
@@ -26,6 +27,7 @@ CHECKS = (
     not_in_null,
     integer_division,
     ungrouped_column,
+    unquoted_date,
     lost_last_day,
     null_ranks_first,
     numbers_as_text,

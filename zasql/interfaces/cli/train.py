@@ -1,0 +1,68 @@
+"""`zasql train`."""
+
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from zasql.core.errors import InputError
+from zasql.interfaces.cli.common import command, print_json
+from zasql.interfaces.cli.targets import FILE, check_targets
+
+
+@command("train")
+@click.argument("question_set", metavar="SET", type=click.Path(path_type=Path))
+@click.option(
+    "--databases",
+    required=True,
+    metavar="DIR",
+    help="A folder of databases, a URL that contains {db_id}, or one DATABASE.",
+)
+@click.option("--output", type=FILE, default="sketch.npz", show_default=True, help="The new model.")
+@click.option(
+    "--epochs", type=click.IntRange(1, 1000), default=6, show_default=True, help="Passes over SET."
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="No more than N questions.")
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="Start afresh from this MiniLM-sized encoder, a Hugging Face repository or a folder.",
+)
+def train(
+    question_set: Path,
+    databases: str,
+    output: Path,
+    epochs: int,
+    limit: int | None,
+    encoder: str | None,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Trains the sketch model further on SET: questions and their SQL.
+
+    If it is stopped, the same command carries on from the last epoch.
+    """
+    if not (find_spec("torch") and find_spec("safetensors")):
+        raise InputError("Training needs torch: pip install 'zasql[train]'.")
+    from zasql.core.progress import Progress
+    from zasql.evaluation.cases import read_cases
+
+    cases = read_cases(question_set, limit=limit)
+    check_targets([output], [question_set, Path(databases)])
+
+    from zasql.training import trainer
+
+    options = {"epochs": epochs, "encoder": encoder, "settings": settings, "progress": Progress()}
+    training = trainer.train(cases, databases, output, **options)
+    if as_json:
+        print_json({"status": "trained", "output": str(output), **asdict(training)})
+        return
+    click.echo(
+        f"Trained on {training.trained:,} questions, and left out {training.left_out:,} whose SQL "
+        f"has no sketch. First choices that are right on {training.held_out:,} others:"
+    )
+    for part, after in training.after.items():
+        click.echo(f"  {part}: {training.before[part]:.1%} before, {after:.1%} after")
+    click.echo(f"To use it, set sketch_model to {output}.")

@@ -1,0 +1,1 @@
+"""The sketch model: a small encoder that points at tables and columns. It runs on numpy."""

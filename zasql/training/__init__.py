@@ -1,0 +1,1 @@
+"""Trains the sketch model. Only this package needs torch."""
