@@ -168,7 +168,7 @@ def test_schema_only_history_holds_no_stored_value(pets, earlier):
 def test_a_small_model_sees_its_last_turns_as_its_own_replies(pets, monkeypatch):
     with MockOpenAI(lambda body: LISBON) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        with zasql.connect(pets, "tiny-1b", batch=1, lead=1) as db:
+        with zasql.connect(pets, "tiny-1b", batch=1, lead=1, sketches=False) as db:
             conversation = db.conversation()
             for said in (
                 "Owners?",

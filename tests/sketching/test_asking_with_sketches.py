@@ -4,6 +4,11 @@ import pytest
 
 import zasql
 from tests.pets import fenced, sql_prompts, writer
+from zasql.core.settings import Settings
+from zasql.core.usage import Usage
+from zasql.models.chat import Reply
+from zasql.models.model import ChatModel
+from zasql.models.profiles import SMALL
 from zasql.models.scripted import ScriptedModel
 
 COUNT = "SELECT count(*) FROM pets"
@@ -21,7 +26,7 @@ def test_a_query_that_fits_the_sketch_outweighs_more_that_do_not(pets):
     model = small("SELECT city FROM owners", COUNT)
     with zasql.connect(pets, model) as db:
         assert db.ask("How many pets are there?").sql == COUNT
-    assert sum(f"Complete this query: {COUNT}" in it for it in model.prompts) >= 3
+    assert sum(f"Complete this query: {COUNT}" in it for it in model.prompts) == 2
 
 
 def test_a_wrong_sketch_does_not_sink_an_answer_that_it_cannot_express(pets):
@@ -36,6 +41,35 @@ def test_a_wrong_sketch_does_not_sink_an_answer_that_it_cannot_express(pets):
 def test_some_questions_get_no_sketch(pets, question, options):
     with zasql.connect(pets, small("SELECT 1", COUNT), **options) as db:
         assert db.ask(question).agreed_by == ["direct"]
+
+
+def test_a_sketch_that_ignores_a_relative_date_is_dropped(pets):
+    with zasql.connect(pets, small("SELECT 1", COUNT)) as db:
+        assert db.ask("Yesterday, how many pets were there?").agreed_by == ["direct"]
+
+
+def test_an_embedded_small_model_writes_only_the_gaps(pets):
+    starts = []
+
+    class Filler:
+        name, profile = "filler", SMALL
+
+        async def start(self):
+            pass
+
+        async def complete(self, request):
+            starts.append(start := request.reply_start.partition("`")[2])
+            rambling = " 1 OFFSET 9`" if start.endswith("LIMIT") else " id > 1 GROUP BY id`"
+            said = min((rambling.partition(it)[0] for it in request.stop), key=len)
+            return Reply(request.reply_start + said, Usage())
+
+    model = ChatModel(Filler(), Settings.load())
+    with zasql.connect(pets, model, preset="zeronl2sql") as db:
+        answer = db.ask("Which city has the most owners with a salary above 150?")
+    assert answer.sql == (
+        "SELECT city FROM owners WHERE id > 1 GROUP BY city ORDER BY count(*) DESC LIMIT 1"
+    )
+    assert [it.split()[-1] for it in starts] == ["WHERE", "LIMIT"]
 
 
 def test_a_capable_model_sees_a_sketch_only_on_request(pets):

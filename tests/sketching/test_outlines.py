@@ -4,6 +4,7 @@ import pytest
 
 import zasql
 from zasql.core.catalog import ColumnRef
+from zasql.core.sketch import with_dots
 from zasql.tools.sketching.outline import sketch_of
 from zasql.tools.sketching.template import template
 
@@ -28,7 +29,7 @@ def test_the_order_of_outputs_does_not_count(sketch):
 
 
 def written(sketch, catalog):
-    return " ".join(it if isinstance(it, str) else "…" for it in template(sketch, catalog))
+    return with_dots(template(sketch, catalog))
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_thread_is_its_owners_alone(serve, pets):
 
 
 def test_feedback_that_cannot_be_kept_says_why(serve, pets):
-    for settings, cause in (({}, "did not run"), ({"log_answers": False}, "log_answers")):
+    for settings, cause in (({}, "no query that ran"), ({"log_answers": False}, "log_answers")):
         service = serve(pets, writer("SELECT nope"), max_repairs=0, **settings)
         about = {"thread": "t", "answer_id": ask(service.bo, thread="t").json()["id"]}
         assert cause in service.bo.post("/api/feedback", json=about | {"right": True}).text

@@ -12,7 +12,7 @@ from zasql.core.notes import SchemaView
 from zasql.core.question import Question
 from zasql.core.rule import Guidance
 from zasql.core.settings import Settings, Strategy
-from zasql.core.sketch import SKETCHED, Gap, Template
+from zasql.core.sketch import SKETCHED, Gap, Template, with_dots
 from zasql.core.turn import Turn
 from zasql.core.usage import Budget
 from zasql.models.chat import Message, Request
@@ -135,9 +135,7 @@ class Generator:
             question=question,
             earlier=earlier,
             setbacks=setbacks,
-            sketch=""
-            if lead_in
-            else " ".join(it if isinstance(it, str) else "…" for it in template),
+            sketch="" if lead_in else with_dots(template),
             must_follow=settings.follow_sketches,
             strategy=strategy_text(strategy, brief=brief),
         )

@@ -12,6 +12,7 @@ from zasql.core.settings import Settings
 from zasql.core.sketch import Template
 from zasql.database.query import Query
 from zasql.models.sketch.model import load_sketch_model
+from zasql.tools.dates import periods_in
 from zasql.tools.schema import AugmentedSchema
 from zasql.tools.sketching.encoding import encode, is_readable, tables_in_view
 from zasql.tools.sketching.guess import Guess
@@ -57,7 +58,7 @@ class Sketcher:
 
     def sketch(self, question: Question, guidance: Guidance) -> Sketches | None:
         """None unless it is a question in English that needs no further knowledge."""
-        if not self._settings.sketches or question.earlier or guidance.selected:
+        if question.earlier or guidance.selected:
             return None
         model, text = load_sketch_model(self._settings.sketch_model), question.text
         if not is_readable(model, text):
@@ -68,6 +69,9 @@ class Sketcher:
             return None
         guess = Guess(model.network, encode(model, text, tables, catalog, mentions))
         ranked = guess.ranked()
+        # It was never taught that "last quarter" is a filter.
+        if periods_in(text, self._settings) and "WHERE" not in ranked[0].keywords:
+            return None
         templates = tuple(dict.fromkeys(template(it, catalog) for it in ranked))
         read = frozenset().union(*(it.tables for it in ranked))
         return Sketches(templates[:_MOST_TEMPLATES], read, guess, catalog)

@@ -61,3 +61,7 @@ class Gap(NamedTuple):
 
 # A sketch as SQL: text and gaps in turn.
 Template = tuple[str | Gap, ...]
+
+
+def with_dots(template: Template) -> str:
+    return " ".join(it if isinstance(it, str) else "…" for it in template)

@@ -14,7 +14,7 @@ from zasql.graph.state import State, Update
 from zasql.tools.dates import periods_in
 
 
-async def recall_approved(state: State) -> Command[Literal["sketch", "report"]]:
+async def recall_approved(state: State) -> Command[Literal["sketch", "gather_schema", "report"]]:
     run, team, question = state["run"], state["run"].team, state["intent"].question
     assert question is not None
     update: Update = {"question": question}
@@ -30,7 +30,8 @@ async def recall_approved(state: State) -> Command[Literal["sketch", "report"]]:
     update["guidance"] = await asyncio.to_thread(
         team.knowledge.guidance, question.alone(), run.on_trial or (), brief=team.is_brief
     )
-    return Command(goto="sketch", update=update)
+    update["sketches"] = None
+    return Command(goto="sketch" if team.settings.sketches else "gather_schema", update=update)
 
 
 def sketch(state: State) -> Update:

@@ -17,6 +17,7 @@ Lesson = TypeVar("Lesson")
 Weights = Mapping[str, Floats]
 
 _BATCH = 24
+_FEWEST_STEPS = 16  # in an epoch, so that a small set is learned too
 _LONGEST_BATCH = 4000  # positions
 _WARM_UP = 0.05
 _CONTINUING_PACE = 0.3
@@ -77,7 +78,7 @@ def fit(course: Course[Lesson], weights: Weights, checkpoint: Path, progress: Pr
             if (course.epochs - epoch - 1) % max(course.epochs // _JUDGED_EPOCHS, 1) == 0:
                 mark = course.judge({**weights, **network.snapshot()})
                 said += f", {mark:.1%} of held-out parts right"
-                if mark > best_mark:
+                if mark >= best_mark:
                     best_mark, best = mark, network.snapshot()
             state = {
                 "weights": network.weights,
@@ -99,9 +100,10 @@ def _rate(name: str) -> float:
 def _batches(course: Course[Lesson], random: np.random.Generator) -> list[list[Lesson]]:
     """Lessons of about one length go together, so that little is spent on padding."""
     batches: list[list[Lesson]] = [[]]
+    full = min(_BATCH, max(len(course.lessons) // _FEWEST_STEPS, 1))
     for lesson in sorted(course.lessons, key=lambda it: course.length(it) * random.uniform(1, 1.3)):
         size = len(batches[-1])
-        if size == _BATCH or (size and size * course.length(lesson) > _LONGEST_BATCH):
+        if size == full or (size and size * course.length(lesson) > _LONGEST_BATCH):
             batches.append([])
         batches[-1].append(lesson)
     return [batches[at] for at in random.permutation(len(batches))]

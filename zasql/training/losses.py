@@ -60,7 +60,7 @@ def sketch_loss(
     role_losses = functional.binary_cross_entropy_with_logits(
         scores.roles, tensor(roles), reduction="none"
     )
-    total = (
+    total: Tensor = (
         set_loss(scores.outputs, scores.output_counts, tensor(outputs), tensor(possible))
         + set_loss(scores.tables, scores.table_counts, tensor(tables), tensor(is_table))
         + functional.cross_entropy(scores.keywords, tensor(keywords), reduction="sum")

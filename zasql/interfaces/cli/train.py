@@ -54,8 +54,15 @@ def train(
 
     from zasql.training import trainer
 
-    options = {"epochs": epochs, "encoder": encoder, "settings": settings, "progress": Progress()}
-    training = trainer.train(cases, databases, output, **options)
+    training = trainer.train(
+        cases,
+        databases,
+        output,
+        epochs=epochs,
+        encoder=encoder,
+        settings=settings,
+        progress=Progress(),
+    )
     if as_json:
         print_json({"status": "trained", "output": str(output), **asdict(training)})
         return

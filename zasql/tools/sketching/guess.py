@@ -65,8 +65,9 @@ class Guess:
         outputs = scores.outputs[0, items].tolist()
         self._select = Sets(
             {
-                Output(AGGREGATES[kind], reading.items[at]): outputs[at][kind]
+                Output(AGGREGATES[kind], column): outputs[at][kind]
                 for at, kind in possible
+                if not isinstance(column := reading.items[at], str)
             },
             scores.output_counts[0],
         )

@@ -52,9 +52,9 @@ def sketch_of(query: Query) -> Sketch:
 
 def selects_a_formula(query: Query) -> bool:
     """Whether an output is more than a column or its aggregate, which no sketch can say."""
-    plain = (exp.Column, exp.Star, exp.Identifier, exp.Alias, exp.Distinct, *_AGGREGATES)
+    plain = {exp.Column, exp.Star, exp.Identifier, exp.Alias, exp.Distinct, *_AGGREGATES}
     outputs = next(_branches(query.tree)).selects
-    return any(not isinstance(node, plain) for item in outputs for node in item.walk())
+    return any(type(node) not in plain for item in outputs for node in item.walk())
 
 
 def _branches(node: exp.Expr) -> Iterator[exp.Select]:
