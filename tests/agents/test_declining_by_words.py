@@ -50,6 +50,7 @@ def test_what_no_query_can_do_is_declined_unasked(ask, embedded, question):
     [
         "How many animals are there?",
         "How many are dogs?",
+        "Which aren't, or weren't?",
         "What is the median ratio, in descending order?",
         "What is the sallary?",
         "Who is Zebulon Quist, or 'the baron'?",

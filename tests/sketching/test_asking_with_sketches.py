@@ -29,6 +29,12 @@ def test_a_query_that_fits_the_sketch_outweighs_more_that_do_not(pets):
     assert sum(f"Complete this query: {COUNT}" in it for it in model.prompts) == 2
 
 
+def test_samples_of_a_sketch_do_not_confirm_each_other(pets):
+    for free, agreement in (("SELECT nothing", "single"), (COUNT, "unanimous")):
+        with zasql.connect(pets, small(COUNT, free)) as db:
+            assert db.ask("How many pets are there?").agreement == agreement
+
+
 def test_a_wrong_sketch_does_not_sink_an_answer_that_it_cannot_express(pets):
     ratio = "SELECT 1.0 * count(*) / (SELECT count(*) FROM owners) FROM pets"
     with zasql.connect(pets, small("SELECT nothing", ratio)) as db:

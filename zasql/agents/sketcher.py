@@ -42,7 +42,7 @@ class Sketches:
     def weigh(self, candidate: Candidate) -> float:
         """Up to 1 for a query that the sketch model expects. No vote counts for nothing."""
         if not isinstance(candidate.outcome, Result):
-            return 1
+            return _LEAST_WEIGHT
         query = Query.parse(candidate.sql, self.catalog)
         if selects_a_formula(query):
             return _FORMULA_WEIGHT

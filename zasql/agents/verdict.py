@@ -9,6 +9,7 @@ from zasql.core.candidate import Candidate, Decline, Setback
 from zasql.core.errors import QueryError
 from zasql.core.evidence import Finding, Substitution
 from zasql.core.result import Result
+from zasql.core.sketch import SKETCHED
 from zasql.tools.ballot import Ballot, ResultClass, Vote
 from zasql.tools.stop_rules import StopRule
 
@@ -117,7 +118,9 @@ class Verdict:
         support = len(winner.backers)
         rival = max([self.ballot.timeouts, *(len(it.backers) for it in self._ranked[1:])])
         if not rival and support == len(winner.votes):
-            return "unanimous" if support > 1 else "single"
+            # Samples that completed a sketch agree because they were told what to write.
+            confirmed = any(it.draft.source != SKETCHED for it in winner.votes)
+            return "unanimous" if support > 1 and confirmed else "single"
         return "majority" if support - rival >= _CLEAR_LEAD else "split"
 
     def _alternatives(self) -> Iterator[Alternative]:

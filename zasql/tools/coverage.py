@@ -43,6 +43,7 @@ _LEAST_READABLE = 0.5
 _ENGLISH = re.compile(
     r"\b(the|what|which|who|when|where|why|how|are|does|did|with|from|each|show|list|give)\b", re.I
 )
+_NEGATION = re.compile(r"\w+n['’]t\b")
 _NOT_A_NOUN = ("ed", "ing", "ly", "est")
 _CHANGE = re.compile(
     r"(please |can you )?(delete|drop|erase|truncate|update|insert) (all|the|every|an?|table)\b",
@@ -80,9 +81,10 @@ class Coverage:
         """For a question whose samples mostly failed on a name that they made up from its words."""
         # A sample that starts from a sketch has little chance to make a name up.
         half = sum(it.draft.source != SKETCHED for it in ballot.votes) / 2
-        if len(ballot.failures) <= half:
+        failed = [it.draft.sql for it in ballot.failures if it.draft.source != SKETCHED]
+        if len(failed) <= half:
             return None
-        names = [_words_in_names(it.draft.sql, self._database.dialect) for it in ballot.failures]
+        names = [_words_in_names(sql, self._database.dialect) for sql in failed]
         invented = [
             word
             for word in self._unmatched(self._content_words(question), view, guidance)
@@ -93,7 +95,7 @@ class Coverage:
     def _content_words(self, question: Question) -> list[str]:
         if self._has_failed or question.evidence or not _ENGLISH.search(question.text):
             return []
-        said = dict.fromkeys(_plain_words([_VALUE.sub(" ", question.text)]))
+        said = dict.fromkeys(_plain_words([_NEGATION.sub(" ", _VALUE.sub(" ", question.text))]))
         return [word for word in said if not is_query_word(word)][:_MOST_WORDS]
 
     def _unmatched(self, asked: Sequence[str], view: SchemaView, guidance: Guidance) -> list[str]:
