@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     import pandas
 
 Status = Literal["answered", "needs_clarification", "unanswerable", "failed"]
-# single: one query ran, or only a sketch's, so nothing confirmed it. split: no result had a clear lead.
+# single: one query ran, or only a sketch's, so nothing confirmed it.
+# split: no result had a clear lead.
 Agreement = Literal["unanimous", "majority", "split", "single", "none"]
 # In `agreed_by`, for a query that came from the rulebook.
 APPROVED = "approved"
