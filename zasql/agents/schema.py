@@ -43,7 +43,7 @@ class SchemaAgent:
     ):
         self._schema = schema
         self._catch_up = catch_up
-        self._values = values if settings.match_values and not settings.schema_only else None
+        self._values = values if settings.shows_matches else None
         self._model = model
         self._settings = settings
 

@@ -53,7 +53,7 @@ class Sketches:
 class Sketcher:
     def __init__(self, schema: AugmentedSchema, values: ValueMatcher, settings: Settings):
         self._schema = schema
-        self._values = values if settings.match_values and not settings.schema_only else None
+        self._values = values if settings.shows_matches else None
         self._settings = settings
 
     def sketch(self, question: Question, guidance: Guidance) -> Sketches | None:

@@ -180,6 +180,11 @@ class Settings(BaseSettings):
     fiscal_year_start: Annotated[Month, BeforeValidator(Month.named)] = Month.JANUARY
     """The first month of the fiscal year. Quarters count from it."""
 
+    @property
+    def shows_matches(self) -> bool:
+        """Whether values are looked up, and a model may see them."""
+        return self.match_values and not self.schema_only
+
     @classmethod
     def load(cls, **arguments: Any) -> Self:
         """The settings in force, with their preset applied. An argument of None is not given."""

@@ -27,6 +27,12 @@ _OPTIONS = (
     click.option("--schema-only", is_flag=True, help="Send no stored value to any chat model."),
     click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting."),
 )
+DATABASES = click.option(
+    "--databases",
+    required=True,
+    metavar="DIR",
+    help="A folder of databases, a URL that contains {db_id}, or one DATABASE.",
+)
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from zasql.core.errors import InputError
-from zasql.interfaces.cli.common import command, fail, print_json
+from zasql.interfaces.cli.common import DATABASES, command, fail, print_json
 from zasql.interfaces.cli.targets import FILE, check_targets, write_target
 
 if TYPE_CHECKING:
@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 _POSITIVE = click.IntRange(min=1)
 _JOB_OPTIONS = (
     click.argument("question_set", metavar="SET", type=click.Path(path_type=Path)),
-    click.option(
-        "--databases",
-        required=True,
-        metavar="DIR",
-        help="A folder of databases, a URL that contains {db_id}, or one DATABASE.",
-    ),
+    DATABASES,
     click.option("--every", type=_POSITIVE, default=1, metavar="N", help="Each Nth question only."),
     click.option(
         "--limit", type=_POSITIVE, metavar="N", help="No more than N questions or dialogues."

@@ -8,18 +8,13 @@ from typing import Any
 import click
 
 from zasql.core.errors import InputError
-from zasql.interfaces.cli.common import command, print_json
+from zasql.interfaces.cli.common import DATABASES, command, print_json
 from zasql.interfaces.cli.targets import FILE, check_targets
 
 
 @command("train")
 @click.argument("question_set", metavar="SET", type=click.Path(path_type=Path))
-@click.option(
-    "--databases",
-    required=True,
-    metavar="DIR",
-    help="A folder of databases, a URL that contains {db_id}, or one DATABASE.",
-)
+@DATABASES
 @click.option("--output", type=FILE, default="sketch.npz", show_default=True, help="The new model.")
 @click.option(
     "--epochs", type=click.IntRange(1, 1000), default=6, show_default=True, help="Passes over SET."

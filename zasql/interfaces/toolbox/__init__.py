@@ -28,7 +28,7 @@ class Toolbox:
         self._connect = connect
         self._connecting = threading.Lock()
         self._connection: Connection | None = None
-        shows_values = settings.match_values and not settings.schema_only
+        shows_values = settings.shows_matches
         self.tools = {it.name: it for it in TOOLS if shows_values or it is not MatchValues}
 
     async def call(self, name: str, arguments: Mapping[str, Any], call: Call) -> Output:

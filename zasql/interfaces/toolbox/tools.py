@@ -133,7 +133,7 @@ class SearchSchema(Tool):
         from zasql.tools.schema_search import search_schema
 
         question, settings, dialect = Question(self.question), db.settings, db.database.dialect
-        shows_values = settings.match_values and not settings.schema_only
+        shows_values = settings.shows_matches
         mentions = db.values.mentioned_in(question.text) if shows_values else []
         seeds = [mention.column.table for mention in mentions]
         excerpt = search_schema(db.schema, question.text, seeds, self.tables)
